@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <dbscan/options.hpp>
+#include <dbscan/points.hpp>
+#include <vector>
+
+namespace dbscan {
+
+// Both functions take `metric`, `p`, `period`, `nan`, `threads`, `progress` and `weights` that are
+// not negative. They refuse the other options.
+
+/// For each row, the smallest eps at which it is core: 0 among repeats, infinity if never.
+std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
+                                const Options& options = {});
+
+/// What `cluster` would find at each eps, in the order given.
+struct Sweep {
+  std::vector<std::int64_t> n_clusters;
+  std::vector<std::int64_t> n_core;
+  std::vector<std::int64_t> n_noise;
+};
+
+Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::int64_t min_pts,
+            const Options& options = {});
+
+}  // namespace dbscan

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <dbscan/choose_eps.hpp>
+#include <dbscan/cluster.hpp>
+#include <dbscan/precomputed.hpp>
+#include <dbscan/predictor.hpp>

@@ -1,0 +1,150 @@
+#include "run/team.hpp"
+
+#include <cstdlib>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+namespace dbscan::detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto report_interval = std::chrono::milliseconds(50);
+// Loops follow each other within microseconds, and waking a thread costs tens of them.
+constexpr auto spin_time = std::chrono::microseconds(300);
+constexpr std::uint32_t open = 1U << 31U;
+constexpr std::size_t most_threads = 1024;
+
+/// Unwinds a member after another has failed.
+struct Abandoned : std::exception {};
+
+std::size_t usable_cpus() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::size_t default_threads() {
+  const char* text = std::getenv("OMP_NUM_THREADS");
+  const std::size_t cap = text != nullptr ? std::strtoul(text, nullptr, 10) : 0;
+  return cap > 0 ? std::min(cap, usable_cpus()) : usable_cpus();
+}
+
+/// Whether `ready` came true within a short busy wait.
+template <class Ready>
+bool spin_until(const Ready& ready) {
+  if (ready()) return true;
+  for (const auto deadline = Clock::now() + spin_time; Clock::now() < deadline;) {
+    if (ready()) return true;
+    std::this_thread::yield();
+  }
+  return false;
+}
+
+}  // namespace
+
+Team::Team(const Options& options, std::size_t useful)
+    : progress_(options.progress), next_report_(Clock::now() + report_interval) {
+  if (useful <= 1) return;
+  const std::size_t wanted = options.threads > 0 ? options.threads : default_threads();
+  const std::size_t members = std::min({wanted, useful, most_threads});
+  helpers_.reserve(members - 1);
+  try {
+    while (size() < members) helpers_.emplace_back([this] { serve(); });
+  } catch (...) {
+    dismiss();
+    throw;
+  }
+}
+
+Team::~Team() { dismiss(); }
+
+void Team::dismiss() noexcept {
+  if (helpers_.empty()) return;
+  dismissed_ = true;
+  ++round_;
+  round_.notify_all();
+  for (auto& helper : helpers_) helper.join();
+}
+
+void Team::run(const Loop& loop) {
+  loop_ = loop;
+  next_.store(0, std::memory_order_relaxed);
+  const bool shared = !helpers_.empty() && loop.count > loop.grain;
+  if (shared) {
+    seats_ = open;
+    ++round_;
+    round_.notify_all();
+  }
+  take_pieces();
+  if (shared) await_helpers();
+  if (failed_) std::rethrow_exception(failure_);
+  reached_ = target_ = std::max(reached_, target_);
+}
+
+// A helper takes a seat only while the loop is open, so the caller never waits for one that the
+// system has not yet scheduled.
+void Team::serve() {
+  for (std::uint32_t seen = 0;;) {
+    if (!spin_until([&] { return round_ != seen; })) round_.wait(seen);
+    seen = round_;
+    if (dismissed_) return;
+    std::uint32_t seats = seats_;
+    while ((seats & open) != 0 && !seats_.compare_exchange_weak(seats, seats + 1)) {
+    }
+    if ((seats & open) == 0) continue;
+    take_pieces();
+    --seats_;
+  }
+}
+
+void Team::take_pieces() noexcept {
+  try {
+    for (std::size_t first = 0; (first = next_.fetch_add(loop_.grain)) < loop_.count;) {
+      if (first > 0) checkpoint();
+      loop_.call(loop_.work, first, std::min(first + loop_.grain, loop_.count));
+    }
+  } catch (...) {
+    fail();
+  }
+}
+
+void Team::await_helpers() {
+  seats_ &= ~open;
+  if (spin_until([&] { return seats_ == 0; })) return;
+  while (seats_ != 0) {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+    try {
+      if (!failed_) checkpoint();
+    } catch (...) {
+      fail();
+    }
+  }
+}
+
+void Team::fail() noexcept {
+  if (!failed_.exchange(true)) failure_ = std::current_exception();
+}
+
+void Team::checkpoint() {
+  if (failed_.load(std::memory_order_relaxed)) throw Abandoned();
+  if (!progress_ || std::this_thread::get_id() != caller_ || Clock::now() < next_report_) return;
+  const auto taken = static_cast<double>(std::min(next_.load(), loop_.count));
+  const double share = taken / static_cast<double>(std::max<std::size_t>(loop_.count, 1));
+  report(std::min(reached_ + (std::max(target_ - reached_, 0.0) * share), std::max(reached_, target_)));
+  next_report_ = Clock::now() + report_interval;
+}
+
+void Team::finish() {
+  if (progress_) report(1);
+}
+
+void Team::report(double fraction) {
+  if (!progress_(fraction)) throw Cancelled();
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <dbscan/options.hpp>
+#include <exception>
+#include <thread>
+#include <vector>
+
+namespace dbscan::detail {
+
+/// The threads of one call, and its progress. They start with the call and end with it, so there
+/// is no global state for `fork` or for concurrent calls to trip over. The caller is member 0.
+class Team {
+ public:
+  /// `useful` is how many threads the job can keep busy; for small input that is one.
+  Team(const Options& options, std::size_t useful);
+  ~Team();
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+
+  [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
+
+  /// Calls `work(first, last)` on pieces of [0, count), each `grain` long but for the last, handed
+  /// out in rising order. The first exception stops the others and is rethrown here.
+  template <class Work>
+  void for_ranges(std::size_t count, std::size_t grain, const Work& work) {
+    run({count, grain, &work, [](const void* erased, std::size_t first, std::size_t last) {
+           (*static_cast<const Work*>(erased))(first, last);
+         }});
+  }
+
+  /// Calls `work(i)` for each i in [0, count), `grain` at a time.
+  template <class Work>
+  void for_each(std::size_t count, std::size_t grain, const Work& work) {
+    for_ranges(count, grain, [&](std::size_t first, std::size_t last) {
+      for (std::size_t i = first; i < last; ++i) work(i);
+    });
+  }
+
+  /// The next loop moves the progress from where it stands to `fraction`. Others leave it still.
+  void next_loop_ends_at(double fraction) { target_ = fraction; }
+
+  /// Reports progress if that is due, and throws if the call was cancelled or another member has
+  /// failed. Loops do this between pieces; a piece that may be long does it too.
+  void checkpoint();
+
+  /// Reports that the call is complete.
+  void finish();
+
+ private:
+  struct Loop {
+    std::size_t count;
+    std::size_t grain;
+    const void* work;
+    void (*call)(const void* work, std::size_t first, std::size_t last);
+  };
+
+  void run(const Loop& loop);
+  void serve();
+  void take_pieces() noexcept;
+  void await_helpers();
+  void fail() noexcept;
+  void report(double fraction);
+  void dismiss() noexcept;
+
+  const std::function<bool(double)>& progress_;
+  const std::thread::id caller_ = std::this_thread::get_id();
+  std::chrono::steady_clock::time_point next_report_;
+  double reached_ = 0;
+  double target_ = 0;
+
+  std::vector<std::thread> helpers_;
+  Loop loop_{};
+  std::exception_ptr failure_;  // Written by whichever member sets `failed_`.
+  std::atomic<bool> failed_ = false;
+  std::atomic<bool> dismissed_ = false;
+  std::atomic<std::uint32_t> round_ = 0;  // Rises when a loop opens, to wake the helpers.
+  std::atomic<std::uint32_t> seats_ = 0;  // The helpers inside the loop, plus `open` while it is.
+  std::atomic<std::size_t> next_ = 0;
+};
+
+}  // namespace dbscan::detail
