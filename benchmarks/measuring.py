@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 # These pin OpenBLAS to one CPU's kernels, which would slow the libraries that rest on it.
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
-ENTRY = "import sys; sys.path.insert(0, sys.argv[1]); import measuring; measuring.serve()"
+ENTRY = "import sys; sys.path[0] = sys.argv[1]; import measuring; measuring.serve()"
 
 
 class Measurement(NamedTuple):
