@@ -1,0 +1,52 @@
+"""Exact, fast DBSCAN clustering.
+
+>>> import dbscan
+>>> dbscan.cluster([[0, 0], [0, 1], [1, 0], [9, 9]], eps=1.5, min_pts=3)
+array([ 0,  0,  0, -1])
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from dbscan._api import cluster, fit
+from dbscan._clustering import Clustering
+from dbscan._core import instruction_set
+from dbscan._table import Table
+
+__version__ = "0.1.0"
+
+# DBSCAN is left out so that `from dbscan import *` works without scikit-learn.
+__all__ = [
+    "Clustering",
+    "Sweep",
+    "Table",
+    "cluster",
+    "fit",
+    "instruction_set",
+    "k_distances",
+    "suggest_eps",
+    "sweep",
+]
+
+_LAZY = {
+    "DBSCAN": "_estimator",
+    "Sweep": "_choose_eps",
+    "k_distances": "_choose_eps",
+    "suggest_eps": "_suggest_eps",
+    "sweep": "_choose_eps",
+}
+
+if TYPE_CHECKING:
+    from dbscan._choose_eps import Sweep, k_distances, sweep
+    from dbscan._estimator import DBSCAN as DBSCAN
+    from dbscan._suggest_eps import suggest_eps
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'dbscan' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"dbscan.{_LAZY[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,178 @@
+"""The result of `fit`."""
+
+from __future__ import annotations
+
+import operator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dbscan._fitted import Fitted, read_only
+from dbscan._predict import Predictor
+from dbscan._table import Members, Table, locate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+_SIZES_SHOWN = 5
+
+
+class Clustering:
+    """The result of `dbscan.fit`. Its arrays are read-only, and it can be pickled."""
+
+    __module__ = "dbscan"  # Pickles name the class by its public path.
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    @property
+    def labels(self) -> NDArray[np.int64]:
+        """Each row's cluster, or -1 for noise."""
+        return self._fitted.labels
+
+    @property
+    def core(self) -> NDArray[np.bool_]:
+        """A mask of the core points."""
+        return self._fitted.core
+
+    @cached_property
+    def kind(self) -> NDArray[np.str_]:
+        """For each row, "core", "border" or "noise"."""
+        names = np.array(["noise", "border", "core"])
+        return read_only(names[(self.labels >= 0).astype(np.int8) + self.core])
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.sizes)
+
+    @property
+    def n_noise(self) -> int:
+        """The number of noise points."""
+        return int(self._counts[0])
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        """The number of points in each cluster, borders included."""
+        return self._counts[1:]
+
+    @property
+    def eps(self) -> float:
+        """The eps that was fitted."""
+        return self._fitted.eps
+
+    @property
+    def min_pts(self) -> int:
+        """The min_pts that was fitted."""
+        return self._fitted.min_pts
+
+    @property
+    def metric(self) -> str:
+        """The metric that was fitted."""
+        return self._fitted.problem.settings.metric
+
+    @property
+    def points(self) -> NDArray[Any]:
+        """A copy of the fitted points, with one a row."""
+        return self._fitted.problem.coordinates.given
+
+    def rows_of(self, label: int) -> NDArray[np.intp]:
+        """The row numbers of a cluster, or of the noise for -1, in rising order."""
+        label = operator.index(label)
+        if not -1 <= label < self.n_clusters:
+            raise ValueError(
+                f"label must be from -1, for noise, to {self.n_clusters - 1}, not {label}"
+            )
+        end = self._ends[label + 1]
+        return self._rows_by_label[end - self._counts[label + 1] : end]
+
+    def points_of(self, label: int) -> NDArray[Any]:
+        """The points of a cluster, or of the noise for -1, in row order."""
+        return self.points[self.rows_of(label)]
+
+    def table(self) -> Table:
+        """Each cluster's size, centre and extent. Precomputed distances give only the sizes."""
+        problem = self._fitted.problem
+        points = np.empty((problem.rows, 0)) if problem.data is None else self.points
+        rows = self._rows_by_label[self.n_noise :]
+        members = Members(rows, self._ends[:-1] - self.n_noise, self.sizes)
+        n_core = np.bincount(self.labels[self.core], minlength=self.n_clusters)
+        return Table(self.sizes, n_core, locate(points, members, problem.settings))
+
+    def predict(self, points: Any, *, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
+        """For each new point, the cluster that it would be a border point of, or -1.
+
+        The clusters do not change. With `border="noise"`, only a point that coincides with a core
+        point gets a label. The first call builds an index, and later ones reuse it.
+
+        Parameters
+        ----------
+        points
+            One point a row, or a single point. With `metric="precomputed"`, each row holds a new
+            point's distances to the fitted rows.
+        times, groups
+            One a row. Each is required if it was fitted.
+        """
+        return self._predictor.predict(points, times, groups)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the clusters on `ax`, or on new Matplotlib axes, and return the axes."""
+        points = self.points
+        from dbscan._plot import plot_clustering
+
+        return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)
+
+    def __repr__(self) -> str:
+        rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
+        metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
+        lines = [
+            f"Clustering of {_count(rows, 'point')} (eps={self.eps:g}, min_pts={self.min_pts}{metric})",
+            f"{_count(self.n_clusters, 'cluster')}{self._describe_sizes()}",
+            f"{n_core:,} core, {rows - n_core - self.n_noise:,} border, {self.n_noise:,} noise",
+        ]
+        if rows and self.n_clusters == 0:
+            filtered = self._fitted.problem.settings.min_cluster_size > 1
+            smaller = "min_pts or min_cluster_size" if filtered else "min_pts"
+            lines.append(f"Everything is noise: try a larger eps, or a smaller {smaller}.")
+        elif self.n_clusters == 1 and self.sizes[0] > self.n_noise:
+            lines.append("There is only one cluster: to split it, try a smaller eps.")
+        elif self.n_clusters == 1:
+            lines.append("There is one cluster and much noise: to find more, try a larger eps.")
+        return "\n  ".join(lines)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._fitted.to_state()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._fitted = Fitted.from_state(state)
+
+    def _describe_sizes(self) -> str:
+        if self.n_clusters > _SIZES_SHOWN:
+            return f" of {self.sizes.min():,} to {_count(self.sizes.max(), 'point')}"
+        if self.n_clusters == 0:
+            return ""
+        return f" of {' + '.join(f'{size:,}' for size in self.sizes)} points"
+
+    @cached_property
+    def _counts(self) -> NDArray[np.int64]:
+        """The rows with each label, from -1 up."""
+        return read_only(np.bincount(self.labels + 1, minlength=1))
+
+    @cached_property
+    def _ends(self) -> NDArray[np.int64]:
+        return np.cumsum(self._counts)
+
+    @cached_property
+    def _rows_by_label(self) -> NDArray[np.intp]:
+        narrow = np.min_scalar_type(-self.n_clusters - 1)  # NumPy radix-sorts 8 and 16 bits.
+        return read_only(np.argsort(self.labels.astype(narrow), kind="stable"))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._fitted)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,107 @@
+"""What `fit` keeps, and its stored form."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dbscan._precomputed import Traces, trace
+from dbscan._run import run
+from dbscan._validate.groups import Groups
+from dbscan._validate.points import Coordinates
+from dbscan._validate.problem import Problem
+from dbscan._validate.settings import Settings
+from dbscan._validate.times import Times
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from dbscan._progress import Progress
+
+_FORMAT_VERSION = 1
+
+
+class Fitted(NamedTuple):
+    """A solved problem. Its arrays are its own, and read-only."""
+
+    problem: Problem
+    eps: float
+    min_pts: int
+    labels: NDArray[np.int64]
+    core: NDArray[np.bool_]
+    traces: Traces | None  # Kept in place of precomputed distances.
+
+    @classmethod
+    def solve(cls, problem: Problem, eps: float, min_pts: int, progress: Progress = None) -> Fitted:
+        core = np.empty(problem.rows, dtype=bool)
+        labels = run(problem, eps, min_pts, core, progress)
+        data, _, _, weights, times, groups = problem
+        if isinstance(data, Coordinates):
+            values = _own(data.values)
+            given = values if data.given is data.values else _own(data.given)
+            kept, traces = Coordinates(values, given, data.shift), None
+        else:
+            kept, traces = None, trace(problem, eps, min_pts, labels, core)
+        problem = problem._replace(
+            data=kept,
+            weights=None if weights is None else _own(weights),
+            times=times and times._replace(values=_own(times.values)),
+            groups=groups and groups._replace(codes=_own(groups.codes)),
+        )
+        return cls(problem, eps, min_pts, read_only(labels), read_only(core), traces)
+
+    def to_state(self) -> dict[str, Any]:
+        """Arrays, built-in values and the caller's group keys: none of this package's types.
+
+        Every later release must read this. A change of name or meaning needs a new version.
+        """
+        data, _, settings, weights, times, groups = self.problem
+        points = data if isinstance(data, Coordinates) else None
+        return {
+            "version": _FORMAT_VERSION,
+            "eps": self.eps,
+            "min_pts": self.min_pts,
+            "labels": self.labels,
+            "core": self.core,
+            "settings": settings._asdict(),
+            "points": points
+            and {"values": points.values, "given": points.given, "shift": points.shift},
+            "weights": weights,
+            "times": times and times._asdict(),
+            "groups": groups and groups._asdict(),
+            "traces": self.traces and self.traces._asdict(),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Fitted:
+        if state["version"] != _FORMAT_VERSION:
+            raise ValueError(
+                f"this Clustering was stored in format {state['version']}, and this release reads "
+                f"only up to {_FORMAT_VERSION}; run: pip install --upgrade dbscan-exact"
+            )
+        points, times, groups, traces = (state[k] for k in ("points", "times", "groups", "traces"))
+        problem = Problem(
+            points
+            and Coordinates(
+                read_only(points["values"]), read_only(points["given"]), points["shift"]
+            ),
+            len(state["labels"]),
+            Settings(**state["settings"]),
+            state["weights"],
+            times and Times(**times),
+            groups and Groups(**groups),
+        )
+        labels, core = read_only(state["labels"]), read_only(state["core"])
+        return cls(
+            problem, state["eps"], state["min_pts"], labels, core, traces and Traces(**traces)
+        )
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def _own(array: NDArray[Any]) -> NDArray[Any]:
+    return read_only(array.copy(order="K"))

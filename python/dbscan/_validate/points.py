@@ -1,0 +1,201 @@
+"""Turning the `points` argument into a table of coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from dbscan import _core
+from dbscan._validate.arrays import (
+    Array,
+    as_numbers,
+    is_large,
+    is_pandas,
+    read_array,
+    read_numbers,
+    refuse_dask,
+    refuse_missing,
+    split_columns,
+)
+from dbscan._validate.settings import NORMS, SPHERES, Settings, show
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_READY_TYPES = frozenset(
+    np.dtype(code) for code in ["f2", "f4", "f8", "i1", "i2", "i4", "u1", "u2", "u4"]
+)
+_ROUNDING_ALLOWED = 1e-6  # As a share of eps.
+
+
+class Coordinates(NamedTuple):
+    values: NDArray[Any]  # What the engine reads: 2-D, and often the caller's own memory.
+    given: NDArray[Any]  # The same before the shift; `values` itself if there was none.
+    shift: tuple[int, ...] = ()  # What was taken from each column, if anything.
+    rounding: float = 0.0  # The most that a value moved on its way to float64.
+
+    def check_rounding(self, eps: float) -> None:
+        if self.rounding > _ROUNDING_ALLOWED * eps:
+            raise ValueError(
+                f"points spans too wide a range for eps={eps:g}: float64 would round a value by "
+                f"{self.rounding:g}; use a coarser unit, or pass times as times= and time_eps="
+            )
+
+
+def is_ready(points: object) -> bool:
+    """Whether the engine can read `points` as it is."""
+    return (
+        type(points) is np.ndarray
+        and points.ndim == 2
+        and points.dtype in _READY_TYPES
+        and points.size > 0
+        and len(points) <= _core.MAX_ROWS
+    )
+
+
+def check_points(points: Any, settings: Settings) -> Coordinates:
+    """Read the points, and shift each column of integers that float64 would otherwise round."""
+    return _read(points, settings, None)
+
+
+def check_new_points(
+    points: Any, fitted: Coordinates, settings: Settings, eps: float
+) -> Coordinates:
+    """Read points to predict, with the shift of the fitted ones."""
+    new = _read(points, settings, fitted)
+    if settings.period:  # In open space, a point that is rounded by more is far from them all.
+        new.check_rounding(eps)
+    return new
+
+
+def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:
+    shift = None if fitted is None else fitted.shift
+    if not shift and is_ready(points):
+        _check_columns(points.shape[1], settings, fitted)
+        return Coordinates(points, points)
+    refuse_dask(points, "points")
+    if _has_one_plain_type(points):
+        points = points.to_numpy()
+    if (named := split_columns(points)) is not None:
+        _check_columns(len(named), settings, fitted)
+        columns = [read_numbers(column, f"{name} of points") for name, column in named.items()]
+        return _join(columns, settings, shift)
+
+    table = _as_table(read_array(points, "points"), points, settings, fitted)
+    values, missing = as_numbers(table, "points")
+    _check_columns(values.shape[1], settings, fitted)
+    in_place = values.dtype.char in "efd" or (values.dtype.kind in "iu" and not is_large(values))
+    if in_place and missing is None and not shift:
+        return Coordinates(values, values)
+    columns = [
+        Array(column, None if missing is None else missing[:, axis])
+        for axis, column in enumerate(values.T)
+    ]
+    joined = _join(columns, settings, shift)
+    return (
+        joined._replace(given=values) if values.dtype.kind in "iu" and missing is None else joined
+    )
+
+
+def check_rows(rows: int) -> None:
+    if rows > _core.MAX_ROWS:
+        raise ValueError(
+            f"points has {rows:,} rows, and one call takes at most {_core.MAX_ROWS:,}; "
+            "pass a Dask array to go further"
+        )
+
+
+def _check_columns(columns: int, settings: Settings, fitted: Coordinates | None) -> None:
+    if fitted is not None and columns != fitted.values.shape[1]:
+        raise ValueError(
+            f"points has {columns} columns, but the fitted points have {fitted.values.shape[1]}"
+        )
+    settings.check_columns(columns)
+
+
+def _has_one_plain_type(points: Any) -> bool:
+    if not is_pandas(points, "DataFrame") or len(types := set(points.dtypes)) != 1:
+        return False
+    dtype = types.pop()
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _as_table(
+    array: Array, points: object, settings: Settings, fitted: Coordinates | None
+) -> Array:
+    values, missing = array
+    if values.ndim == 0:
+        raise TypeError(
+            f"points must be an array or a list with one point a row, not {show(points)}"
+        )
+    if values.ndim > 2:
+        raise ValueError(
+            f"points must have one point a row, not {values.ndim}-D shape {values.shape}; "
+            "reshape it to (rows, columns)"
+        )
+    check_rows(len(values))
+    if values.ndim == 2:
+        return array
+    columns = 1
+    if fitted is not None and len(values) in (0, fitted.values.shape[1]):  # No point, or just one.
+        columns = fitted.values.shape[1]
+    elif len(values) == 0:
+        columns = 2 if settings.metric in SPHERES else max(len(settings.period), 1)
+    shape = len(values) // columns, columns
+    return Array(values.reshape(shape), None if missing is None else missing.reshape(shape))
+
+
+def _join(columns: list[Array], settings: Settings, shift: Sequence[int] | None) -> Coordinates:
+    """Copy columns into one float64 table, with NaN for what is missing."""
+    masks = [column.missing for column in columns if column.missing is not None]
+    if masks:
+        refuse_missing(np.logical_or.reduce(masks), "points", settings.nan)
+    table = np.empty((len(columns[0].values), len(columns)), order="F")
+    if settings.metric not in NORMS:  # Angles change under a shift, and rounding barely moves them.
+        for axis, column in enumerate(columns):
+            table[:, axis] = column.floats()
+        return Coordinates(table, table)
+
+    shifts, rounding = [], 0.0
+    for axis, (values, missing) in enumerate(columns):
+        rows = slice(None) if missing is None else ~missing
+        present = values[rows]
+        offset = shift[axis] if shift else 0
+        floats, error = _subtract(present, offset)
+        if error and shift is None and present.dtype.kind != "f":
+            offset = int(present.min())
+            floats, error = _subtract(present, offset)
+        table[rows, axis] = floats
+        if missing is not None:
+            table[missing, axis] = np.nan
+        shifts.append(offset)
+        rounding = max(rounding, error)
+    if not any(shifts):
+        return Coordinates(table, table, (), rounding)
+    return Coordinates(table, table + np.array(shifts, dtype=np.float64), tuple(shifts), rounding)
+
+
+def _subtract(values: NDArray[Any], shift: int) -> tuple[NDArray[np.float64], float]:
+    """Return `values - shift` in float64, and the most that this rounded any of them."""
+    if values.dtype.kind == "f" and values.itemsize > 8:
+        floats = (values - shift).astype(np.float64)
+        finite = np.isfinite(floats)
+        return floats, float(np.abs(values[finite] - shift - floats[finite]).max(initial=0))
+    if shift == 0 and (values.dtype.kind == "f" or not is_large(values)):
+        return values.astype(np.float64, copy=False), 0.0
+    if values.dtype.kind == "f":
+        return values.astype(np.float64) - float(shift) - (shift - int(float(shift))), 0.0
+    if values.dtype.kind == "O" or abs(shift) > 2**64:
+        from fractions import Fraction
+
+        exact = [Fraction(value) - shift for value in values.tolist()]
+        floats = np.array(exact, dtype=np.float64)
+        return floats, float(max((abs(Fraction(float(x)) - x) for x in exact), default=0))
+    # Each half is exact in float64, so only their sum rounds, and that error is exact too.
+    wide = values if values.itemsize == 8 else values.astype(np.int64)
+    high = ((wide >> 32).astype(np.float64) - (shift >> 32)) * 2.0**32
+    low = (wide & 0xFFFF_FFFF).astype(np.float64) - (shift & 0xFFFF_FFFF)
+    floats = high + low
+    return floats, float(np.abs(floats - high - low).max(initial=0))

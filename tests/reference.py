@@ -1,0 +1,174 @@
+"""The whole contract by brute force, short enough to check by eye."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+EARTH_RADIUS = 6_371_008.8
+POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
+
+
+class Result(NamedTuple):
+    labels: np.ndarray
+    core: np.ndarray
+
+
+def table(points):
+    points = np.array(points, dtype=np.float64)
+    return points[:, None] if points.ndim == 1 else points
+
+
+def gaps(a, b, period=None):
+    """Yield each axis's absolute differences, from every row of `a` to every row of `b`."""
+    lengths = np.broadcast_to(np.array(period, dtype=object), a.shape[1])
+    for x, y, length in zip(a.T, b.T, lengths, strict=True):
+        if length is None or length == math.inf:
+            yield np.abs(x[:, None] - y)
+        else:
+            gap = np.abs((x % length % length)[:, None] - y % length % length)
+            yield np.minimum(gap, length - gap)
+
+
+def squares(a, b):
+    return sum(gap * gap for gap in gaps(a, b))
+
+
+def directions(points):
+    _, exponents = np.frexp(np.abs(points).max(axis=1, keepdims=True))
+    points = np.ldexp(points, -exponents)
+    lengths = np.sqrt(sum(column * column for column in points.T))[:, None]
+    return points / np.where(lengths == 0, 1, lengths)
+
+
+def on_sphere(points, half_turn):
+    """Unit vectors, through the C library: NumPy's own sine may differ in the last bit."""
+    vectors = []
+    for latitude, longitude in points:
+        lat = latitude * (math.pi / half_turn)
+        lon = (half_turn if longitude == -half_turn else longitude) * (math.pi / half_turn)
+        ring = 0 if abs(latitude) == half_turn / 2 else math.cos(lat)
+        vectors.append((ring * math.cos(lon), ring * math.sin(lon), math.sin(lat)))
+    return np.reshape(vectors, (-1, 3))
+
+
+def distances(a, b, eps, metric="euclidean", p=2, period=None):
+    """Return a matrix that ranks the pairs by distance, and the greatest value within eps."""
+    if metric == "cosine":
+        apart = squares(directions(a), directions(b)) / 2
+        apart[a.any(axis=1)[:, None] != b.any(axis=1)] = 1
+        return apart, eps if eps < 2 else math.inf
+    if metric in ("geo", "haversine"):
+        half_turn, angle = (180, eps / EARTH_RADIUS) if metric == "geo" else (math.pi, eps)
+        chords = np.sqrt(squares(on_sphere(a, half_turn), on_sphere(b, half_turn)))
+        return chords, 2 * math.sin(angle / 2) if angle < math.pi else math.inf
+    p = POWERS.get(metric, p)
+    eps, exponent = math.frexp(eps)  # A power of two changes no rounding, and averts overflow.
+    total = np.zeros((len(a), len(b)))
+    with np.errstate(over="ignore"):
+        for gap in gaps(a, b, period):
+            scaled = np.ldexp(gap, -exponent)
+            total = np.maximum(total, scaled) if p == math.inf else total + scaled**p
+    if p == 2:
+        return np.sqrt(total), eps
+    return total, eps if p == math.inf else eps**p
+
+
+def matrix(given):
+    """Dense distances. A missing entry of a sparse graph is far, or 0 on the diagonal."""
+    if not hasattr(given, "tocoo"):
+        return np.array(given, dtype=np.float64)
+    entries = given.tocoo()
+    dense = np.full(given.shape, np.inf)
+    np.fill_diagonal(dense, 0)
+    dense[entries.row, entries.col] = entries.data
+    return dense
+
+
+def expand(near, core):
+    """Breadth-first, in row order."""
+    labels = np.full(len(core), -1, dtype=np.int64)
+    count = 0
+    for seed in np.flatnonzero(core):
+        if labels[seed] == -1:
+            labels[seed] = count
+            queue = [seed]
+            for row in queue:
+                reached = np.flatnonzero(near[row] & (labels == -1))
+                labels[reached] = count
+                queue.extend(reached[core[reached]])
+            count += 1
+    return labels
+
+
+def fit(
+    points,
+    eps,
+    min_pts,
+    *,
+    metric="euclidean",
+    p=2,
+    period=None,
+    weights=None,
+    times=None,
+    time_eps=None,
+    groups=None,
+    border="first",
+    min_cluster_size=1,
+    nan="raise",
+    guests=0,
+):
+    """Cluster. The last `guests` rows are new points to predict: never core, never counted."""
+    n = np.shape(points)[0]
+    hosts = np.arange(n) < n - guests
+    valid = np.ones(n, dtype=bool)
+    if metric == "precomputed":
+        apart, reach = matrix(points), eps
+    else:
+        points = table(points)
+        valid = np.isfinite(points).all(axis=1)
+        points[~valid] = 0
+        apart, reach = distances(points, points, eps, metric, p, period)
+    near = apart <= reach
+    if times is not None:
+        times = np.asarray(times)
+        valid &= np.isfinite(times)
+        exact = times.astype(object) if times.dtype.kind in "iu" else times
+        with np.errstate(invalid="ignore"):
+            near &= np.abs(exact[:, None] - exact) <= time_eps
+    if groups is not None:
+        near &= np.asarray(groups)[:, None] == np.asarray(groups)
+    if weights is not None:
+        weights = np.asarray(weights, dtype=np.float64)
+        valid &= np.isfinite(weights)
+    if nan == "raise" and not valid.all():
+        raise ValueError(f"row {np.argmin(valid)} holds a NaN or an infinity")
+    near &= valid[:, None] & valid
+
+    counted = near & hosts
+    mass = counted.sum(axis=1) if weights is None else [math.fsum(weights[r]) for r in counted]
+    core = (np.array(mass) >= min_pts) & hosts
+    labels = expand(near, core)
+
+    def rank(source, row):
+        if metric == "precomputed":
+            return apart[source, row], labels[source]
+        return apart[source, row], *points[source], 0 if times is None else times[source]
+
+    for row in np.flatnonzero(~core & (labels >= 0)):
+        sources = np.flatnonzero(near[:, row] & core)
+        if border == "nearest":
+            labels[row] = labels[min(sources, key=lambda source, row=row: rank(source, row))]
+        elif border == "noise":
+            twins = [] if hosts[row] else sources[apart[sources, row] == 0]
+            twins = [twin for twin in twins if times is None or times[twin] == times[row]]
+            labels[row] = min(labels[twins], default=-1)
+
+    sizes = np.bincount(labels[hosts & (labels >= 0)])
+    kept = sizes >= min_cluster_size
+    labels = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
+    return Result(labels, core & (labels >= 0))
+
+
+def cluster(points, eps, min_pts, **options):
+    return fit(points, eps, min_pts, **options).labels
