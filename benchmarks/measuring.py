@@ -25,11 +25,11 @@ class Measurement(NamedTuple):
     result: Any
 
 
-class RunFailed(Exception):
+class RunError(Exception):
     """A process ended without a result. The message is short enough for a table cell."""
 
 
-class OverTime(RunFailed):
+class OverTimeError(RunError):
     """A call was stopped at its time cap."""
 
 
@@ -77,12 +77,17 @@ def in_fresh_process(
             check=False,
         )
         if process.returncode == -signal.SIGALRM:
-            raise OverTime("over the time cap")
+            raise OverTimeError("over the time cap")
         if process.returncode != 0:
             last_lines = process.stderr.strip().splitlines()[-1:]
-            raise RunFailed("".join(last_lines) or f"exit status {process.returncode}")
+            raise RunError("".join(last_lines) or f"exit status {process.returncode}")
         with exchange.open("rb") as file:
             return pickle.load(file)
+
+
+def measure_apart(call: Callable[[], Any], budget: float = 1.0) -> Measurement:
+    """`measure` in a fresh process, for a call that can be pickled, such as a `partial`."""
+    return in_fresh_process(measure, call, budget)
 
 
 def serve() -> None:

@@ -1,6 +1,13 @@
 """Generated point sets. Each has a fixed seed, so every run sees the same data."""
 
+import math
+
 import numpy as np
+
+
+def ball_volume(dims: int, p: float = 2) -> float:
+    """The volume within distance 1 of a point, under the Minkowski metric of power `p`."""
+    return (2 * math.gamma(1 + 1 / p)) ** dims / math.gamma(1 + dims / p)
 
 
 def blobs(n: int, dims: int, centres: int = 50) -> np.ndarray:

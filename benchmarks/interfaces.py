@@ -1,0 +1,84 @@
+"""The same clustering through each interface, from a hundred points to ten million."""
+
+import io
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import dbscan
+import synthetic
+from measuring import in_fresh_process, measure
+from settings import Settings
+from tables import milliseconds, print_table, ratio
+
+MIN_PTS = 10
+
+
+def suite(settings: Settings) -> None:
+    sizes = (100, 2_000) if settings.quick else (100, 10_000, 1_000_000, 10_000_000)
+    program = _build_cpp(settings.cache / "cpp") if settings.cpp else None
+    columns = [in_fresh_process(_time_interfaces, rows, settings.budget, program) for rows in sizes]
+    print_table(
+        ["Milliseconds (over `cluster`)", *(f"{rows:,} points" for rows in sizes)],
+        ([name, *(_cell(column, name) for column in columns)] for name in columns[0]),
+    )
+
+
+def _cell(seconds: dict[str, float], name: str) -> str:
+    return f"{milliseconds(seconds[name])} ({ratio(seconds[name], seconds['cluster'])})"
+
+
+def _time_interfaces(rows: int, budget: float, program: Path | None) -> dict[str, float]:
+    points, eps = synthetic.blobs(rows, 2), 100 / rows**0.5
+    new_points = points + eps / 2
+    result = dbscan.fit(points, eps, MIN_PTS)
+    estimator = dbscan.DBSCAN(eps, min_samples=MIN_PTS)
+    calls: dict[str, Callable[[], object]] = {
+        "cluster": lambda: dbscan.cluster(points, eps, MIN_PTS),
+        "fit": lambda: dbscan.fit(points, eps, MIN_PTS),
+        "DBSCAN.fit": lambda: estimator.fit(points),
+        "fit, then the first predict": lambda: dbscan.fit(points, eps, MIN_PTS).predict(points[:1]),
+        "predict, one point": lambda: result.predict(new_points[:1]),
+        "predict, as many points": lambda: result.predict(new_points),
+        "table": result.table,
+        "plot, saved as PNG": lambda: _plot(result),
+        "k_distances": lambda: dbscan.k_distances(points, MIN_PTS),
+        "suggest_eps": lambda: dbscan.suggest_eps(points, MIN_PTS),
+    }
+    result.predict(points[:1])  # Builds the index.
+    _plot(dbscan.fit(points[:100], eps, MIN_PTS))  # Loads the fonts.
+    seconds = {name: measure(call, budget / 2).seconds for name, call in calls.items()}
+    if program:
+        seconds["C++ cluster"] = _time_cpp(program, points, eps, budget / 2, result.n_clusters)
+    return seconds
+
+
+def _plot(result: dbscan.Clustering) -> None:
+    picture = Figure()
+    result.plot(ax=picture.subplots())
+    picture.savefig(io.BytesIO(), format="png")
+
+
+def _build_cpp(folder: Path) -> Path:
+    source = Path(__file__).parent / "cpp"
+    for arguments in (
+        ["-S", source, "-B", folder, "-DCMAKE_BUILD_TYPE=Release"],
+        ["--build", folder],
+    ):
+        subprocess.run(["cmake", *arguments], stdout=sys.stderr, check=True)
+    return folder / "time_cluster"
+
+
+def _time_cpp(program: Path, points: np.ndarray, eps: float, budget: float, clusters: int) -> float:
+    with tempfile.NamedTemporaryFile() as file:
+        points.tofile(file.name)
+        arguments = map(str, (points.shape[1], eps, MIN_PTS, budget))
+        seconds, found = subprocess.check_output([program, file.name, *arguments]).split()
+    if int(found) != clusters:
+        raise SystemExit(f"C++ found {int(found)} clusters and Python {clusters}")
+    return float(seconds)
