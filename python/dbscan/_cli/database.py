@@ -1,0 +1,20 @@
+"""The DuckDB connection that reads, holds and writes the cells."""
+
+from pathlib import Path
+
+import duckdb
+
+
+def connect(scratch: Path, threads: int | None) -> duckdb.DuckDBPyConnection:
+    """Open a database in memory that downloads nothing and prints nothing."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "temp_directory": str(scratch / "spill"),
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    if threads is not None and threads > 0:
+        connection.execute("SET threads = ?", [threads])
+    return connection

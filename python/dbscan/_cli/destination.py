@@ -1,0 +1,36 @@
+"""Files that appear whole or not at all, and never in place of the input."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+
+def refuse_input(flag: str, name: str, input_name: str) -> None:
+    """Raise if `name` is the input file, by any path, link or redirection."""
+    with suppress(OSError):  # What does not exist, or is no file, is not the input.
+        read = os.fstat(sys.stdin.fileno()) if input_name == "-" else Path(input_name).stat()
+        written = os.fstat(sys.stdout.fileno()) if name == "-" else Path(name).stat()
+        if read.st_size and os.path.samestat(read, written):
+            raise ValueError(f"{flag} {name} is the input, which is never replaced; name another")
+
+
+@contextmanager
+def staged(flag: str, name: str) -> Iterator[Path]:
+    """Give a path to write to, which becomes `name` if the block succeeds."""
+    target = Path(name).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"{flag} {name} is not an ordinary file; name another")
+    if not target.parent.is_dir():
+        raise ValueError(f"{flag} {name}: the folder {Path(name).parent} does not exist")
+    if not all(os.access(path, os.W_OK) for path in (target, target.parent) if path.exists()):
+        raise ValueError(f"{flag} {name}: there is no permission to write it")
+    with TemporaryDirectory(prefix=".dbscan-", dir=target.parent) as folder:
+        draft = Path(folder, f"draft{Path(name).suffix.lower()}")
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

@@ -1,0 +1,195 @@
+"""Cells held in DuckDB just as they were read, and their meaning as numbers, dates and keys."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
+
+from dbscan._cli.source import Source
+
+_NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
+_MISSING = r"(?i)[^\pN]*|#.*"  # Such as NA, a dash, or a spreadsheet's #DIV/0!
+_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
+_ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
+
+
+def looks_like_number(text: str | None) -> bool:
+    return bool(text and _NUMBER.fullmatch(text))
+
+
+def _text(column: int) -> str:
+    """SQL for a cell without the spaces around it. It is never NULL."""
+    return f"trim(coalesce(c{column}::VARCHAR, ''), ' \t\u00a0\u202f')"
+
+
+class Table(Source):
+    """A source whose rows are the table or view `cells`."""
+
+    def __init__(
+        self, connection: DuckDBPyConnection, names: Sequence[str], decimal: str | None
+    ) -> None:
+        self._connection = connection
+        self._decimal = decimal
+        self._types = [str(kind) for kind in connection.sql("FROM cells").types]
+        super().__init__(names, self._value("count(*)"))
+
+    def database(self) -> DuckDBPyConnection:
+        return self._connection
+
+    def candidates(self) -> list[int]:
+        # A separator at the end of each line makes a column with no name and no values.
+        return [
+            column
+            for column, name in enumerate(self.names)
+            if name.strip() or self._value(f"bool_or({_text(column)} <> '')")
+        ]
+
+    def is_numeric(self, column: int) -> bool:
+        cells = [row[column] for row in self._head if row[column]]
+        return 2 * sum(map(looks_like_number, cells)) >= max(len(cells), 1)
+
+    def cell(self, row: int, column: int) -> str:
+        query = f"SELECT {_text(column)} FROM cells LIMIT 1 OFFSET {row}"
+        return str(self._connection.execute(query).fetchall()[0][0])
+
+    def numbers(self, columns: Sequence[int]) -> NDArray[Any]:
+        mark = self._decimal or "."
+        # Where a comma is the usual decimal mark, even a cell that converts can be in doubt.
+        if self._decimal is None and self.style.separator == ";":
+            mark = self._decimal_mark(columns)
+        values = self._select([self._plain_number(column, mark) for column in columns])
+        if any(map(np.ma.is_masked, values)):
+            mark = self._decimal or self._decimal_mark(columns)
+            values = [self._written_numbers(column, mark) for column in columns]
+        matrix = np.stack([np.ma.getdata(cells) for cells in values]).T
+        if matrix.size and (matrix.max() >= 2**53 or matrix.min() <= -(2**53)):
+            return self._large_integers(columns, matrix)
+        return matrix
+
+    def dates(self, column: int) -> NDArray[Any]:
+        self._connection.execute("SET TimeZone = 'UTC'")
+        text = _text(column)
+        # Nanoseconds span only the years 1678 to 2261, so they are kept for cells that have them.
+        fine = self._value(rf"bool_or(regexp_matches({text}, '\.\d{{7}}'))")
+        moment = (
+            f"epoch_ns(TRY_CAST({text} AS TIMESTAMPTZ_NS))"
+            if fine
+            else f"epoch_us(TRY_CAST({text} AS TIMESTAMPTZ))"
+        )
+        ticks, zoned = self._select(
+            [
+                f"if(regexp_full_match({text}, '{_DATE}'), {moment}, NULL)",
+                f"regexp_full_match({text}, '{_ZONED}')",
+            ]
+        )
+        missing = np.ma.getmaskarray(ticks)
+        self._refuse_unread(
+            column,
+            missing,
+            "is not a date like 2024-05-31 14:30, with the year first; "
+            "for times that are numbers, give --time-eps without a unit",
+        )
+        if zoned.any() and (local := ~zoned & ~missing).any():
+            raise self.bad_cell(int(local.argmax()), column, "has no time zone, but others have")
+        filled: NDArray[np.int64] = np.ma.filled(ticks, np.iinfo(np.int64).min)
+        return filled.view("datetime64[ns]" if fine else "datetime64[us]")
+
+    def keys(self, column: int) -> NDArray[Any]:
+        key = f"nfc_normalize({_text(column)})"
+        self._connection.execute(f"CREATE TYPE key AS ENUM (SELECT DISTINCT {key} FROM cells)")
+        query = "SELECT min(k), max(k) FROM unnest(enum_range(NULL::key)) AS _(k) GROUP BY lower(k)"
+        for pair in self._connection.execute(f"{query} HAVING count(*) > 1 LIMIT 1").fetchall():
+            self.notes.append(f"{pair[0]!r} and {pair[1]!r} differ in case, so they are two groups")
+        return self._select([f"enum_code({key}::key)"])[0]
+
+    @cached_property
+    def _head(self) -> list[tuple[Any, ...]]:
+        rows = max(20, 2000 // len(self.names))
+        query = f"SELECT COLUMNS(*)::VARCHAR FROM cells LIMIT {rows}"
+        return self._connection.execute(query).fetchall()
+
+    def _value(self, aggregate: str) -> Any:
+        return self._connection.execute(f"SELECT {aggregate} FROM cells").fetchall()[0][0]
+
+    def _select(self, expressions: Sequence[str]) -> list[Any]:
+        """An array for each expression, masked where it is NULL."""
+        named = ", ".join(f"{sql} AS e{index}" for index, sql in enumerate(expressions))
+        return list(self._connection.sql(f"SELECT {named} FROM cells").fetchnumpy().values())
+
+    def _plain_number(self, column: int, mark: str) -> str:
+        """SQL that is quick, and NULL unless the cell is a bare number with this decimal mark."""
+        cell = f"c{column}"
+        if mark == "," and self._types[column] == "VARCHAR":
+            cell = f"if(contains({cell}, '.'), NULL, replace({cell}, ',', '.'))"
+        return f"TRY_CAST({cell} AS DOUBLE)"
+
+    def _written_numbers(self, column: int, mark: str) -> NDArray[np.float64]:
+        """Also read a typeset minus, and marks between thousands if --decimal rules out doubt."""
+        other = "," if mark == "." else "."
+        text = f"replace({_text(column)}, '\u2212', '-')"
+        between = f"[{other if self._decimal else ''} ''\u00a0\u202f]"
+        grouped = rf"[-+]?[1-9]\d?\d?({between}\d{{3}})+([{mark}]\d*)?"
+        bare = (
+            f"CASE WHEN regexp_full_match({text}, '{grouped}') "
+            f"THEN regexp_replace({text}, '{between}', '', 'g') "
+            f"WHEN NOT contains({text}, '{other}') THEN {text} END"
+        )
+        quick = self._plain_number(column, mark)
+        [values] = self._select(
+            [f"coalesce({quick}, TRY_CAST(replace({bare}, ',', '.') AS DOUBLE))"]
+        )
+        self._refuse_unread(
+            column,
+            np.ma.getmaskarray(values),
+            f"is not a number like 1234{mark}5; correct it, or see --decimal and --skip in --help",
+        )
+        return np.asarray(np.ma.filled(values, np.nan))
+
+    def _decimal_mark(self, columns: Sequence[int]) -> str:
+        """The mark that these columns use. It must not pass for a mark between thousands."""
+        usual = "," if self.style.separator == ";" else "."
+        doubtful = None
+        for mark in (usual, "." if usual == "," else ","):
+            for column in columns:
+                text = f"c{column}::VARCHAR"
+                marked = rf"contains({text}, '{mark}') AND regexp_matches({text}, '\d[{mark}]\d')"
+                grouped = rf"regexp_full_match({text}, '\s*\D?[1-9]\d?\d?([{mark}]\d{{3}})+\s*')"
+                if self._any(marked if mark == usual else f"{marked} AND NOT {grouped}"):
+                    return mark
+                if doubtful is None and mark != usual and self._any(marked):
+                    row = int(self._select([f"coalesce({marked}, false)"])[0].argmax())
+                    doubtful = self.bad_cell(
+                        row,
+                        column,
+                        f"can be read in two ways; pass --decimal {mark} if it has decimals, "
+                        f"or --decimal {usual} if it has thousands",
+                    )
+        if doubtful:
+            raise doubtful
+        return "."
+
+    def _any(self, condition: str) -> bool:
+        query = f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"
+        return bool(self._connection.execute(query).fetchall())
+
+    def _refuse_unread(self, column: int, unread: NDArray[np.bool_], problem: str) -> None:
+        """Raise for the first cell that did not convert and is not merely missing."""
+        if unread.any():
+            [missing] = self._select([f"regexp_full_match({_text(column)}, '{_MISSING}')"])
+            wrong = unread if unread.all() else unread & ~missing
+            if wrong.any():
+                raise self.bad_cell(int(wrong.argmax()), column, problem)
+
+    def _large_integers(self, columns: Sequence[int], rounded: NDArray[Any]) -> NDArray[Any]:
+        """Read whole numbers that float64 would round, such as nanoseconds, exactly."""
+        values = self._select(
+            [
+                rf"if(regexp_full_match({text}, '[-+]?\d+'), TRY_CAST({text} AS BIGINT), NULL)"
+                for text in map(_text, columns)
+            ]
+        )
+        return rounded if any(map(np.ma.is_masked, values)) else np.column_stack(values)
