@@ -1,0 +1,9 @@
+"""The version check that every pickled result makes when it is opened."""
+
+
+def check_format(kind: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise ValueError(
+            f"this {kind} was stored in format {version}, and this release reads only up to "
+            f"{newest}; run: pip install --upgrade dbscan-exact"
+        )

@@ -1,0 +1,193 @@
+import os
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.cluster
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.neighbors import NearestNeighbors, radius_neighbors_graph
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import dbscan
+from dbscan import DBSCAN
+
+X = make_blobs(200, 3, centers=4, random_state=1)[0]
+NEW = X + np.random.default_rng(0).normal(0, 0.5, X.shape)
+BITS = np.random.default_rng(0).random((80, 9)) < 0.5
+ANGLES = X[:, :2] / 10
+
+FAST = [
+    (X, {"eps": 1}),
+    (X, {"eps": 1, "metric": "l2", "algorithm": "ball_tree", "leaf_size": 3, "n_jobs": -1}),
+    (X, {"eps": 1, "p": 1, "n_jobs": 2}),
+    (X, {"eps": 1.4, "metric": "cityblock"}),
+    (X, {"eps": 0.8, "metric": "chebyshev"}),
+    (X, {"eps": 0.9, "metric": "minkowski", "p": 3}),
+    (X, {"eps": 1.4, "metric": "minkowski", "metric_params": {"p": 1}}),
+    (X, {"eps": 0.8, "metric": "minkowski", "metric_params": {"p": np.inf}}),
+    (X, {"eps": 0.002, "metric": "cosine"}),
+    (ANGLES, {"eps": 0.05, "metric": "haversine"}),
+    (np.asfortranarray(X, np.float32), {"eps": 1}),
+    (X.astype(int), {"eps": 1.1}),
+    (BITS, {"eps": 1.1, "min_samples": 3}),
+    (X, {"eps": 1e-9}),
+    (X, {"min_samples": 10**30}),
+    (cdist(X, X), {"eps": 1, "metric": "precomputed"}),
+    (radius_neighbors_graph(X, 1.5, mode="distance"), {"eps": 1, "metric": "precomputed"}),
+]
+SEARCHED = [
+    (X, {"eps": 0.3, "metric": "canberra"}),
+    (X, {"eps": 1, "metric": "sqeuclidean"}),
+    (X, {"eps": 1, "metric": "seuclidean", "metric_params": {"V": np.array([1.0, 2, 3])}}),
+    (X, {"eps": 1, "metric": "minkowski", "p": 2, "metric_params": {"w": np.array([1.0, 2, 3])}}),
+    (X[:60], {"eps": 2, "metric": lambda a, b: np.abs(a - b).sum()}),
+    (BITS, {"eps": 0.3, "metric": "jaccard"}),
+    (BITS, {"eps": 0.5, "metric": "russellrao", "algorithm": "brute", "min_samples": 2}),
+    (sparse.csr_array(X), {"eps": 1}),
+    (sparse.coo_matrix(X), {"eps": 0.002, "metric": "cosine"}),
+    (np.vstack([X, np.zeros((9, 3))]), {"eps": 0.002, "metric": "cosine"}),
+    (ANGLES + np.array([2, 9]), {"eps": 0.05, "metric": "haversine"}),
+    (np.array([[0], [1], [2**62], [2**62 + 1]]), {"eps": 2, "min_samples": 2}),
+]
+
+
+def assert_same_as_scikit_learn(data, parameters, weighted):
+    weights = np.random.default_rng(0).integers(-1, 4, data.shape[0]) if weighted else None
+    theirs = sklearn.cluster.DBSCAN(**parameters).fit(data, sample_weight=weights)
+    ours = DBSCAN(**parameters).fit(data, sample_weight=weights)
+    assert {name for name in vars(ours) if name[0] != "_"} == set(vars(theirs))
+    assert ours.labels_.flags.writeable
+    for name in ("labels_", "core_sample_indices_", "components_"):
+        found, wanted = getattr(ours, name), getattr(theirs, name)
+        assert type(found) is type(wanted)
+        if sparse.issparse(wanted):
+            found, wanted = found.toarray(), wanted.toarray()
+        assert_array_equal(found, wanted, strict=True)
+    return ours
+
+
+@parametrize_with_checks([DBSCAN()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_scikit_learns_own_tests_pass_with_ours_swapped_in(tmp_path):
+    script = """
+import sys, pytest, sklearn.cluster, dbscan
+sklearn.cluster.DBSCAN = sklearn.cluster._dbscan.DBSCAN = dbscan.DBSCAN
+del sklearn.cluster._dbscan.dbscan_inner  # Their own fit now fails.
+sys.exit(pytest.main(["-q", "-pno:cacheprovider", "--pyargs", "sklearn.cluster.tests.test_dbscan"]))
+"""
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-c", script]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("data", "parameters"), FAST)
+def test_engine_metrics_match_without_a_neighbour_search(data, parameters, weighted, monkeypatch):
+    monkeypatch.setattr(NearestNeighbors, "radius_neighbors_graph", None)
+    model = assert_same_as_scikit_learn(data, parameters, weighted)
+    monkeypatch.setattr(NearestNeighbors, "radius_neighbors", None)
+    assert_array_equal(model.predict(data), model.labels_)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("data", "parameters"), SEARCHED)
+def test_other_metrics_match(data, parameters, weighted):
+    assert_same_as_scikit_learn(data, parameters, weighted)
+
+
+@pytest.mark.parametrize(
+    ("data", "parameters"),
+    [
+        (X, {"eps": 0}),
+        (X, {"min_samples": 2.0}),
+        (X, {"metric": "geo"}),
+        (X, {"metric": "cosine", "algorithm": "kd_tree"}),
+        (X, {"metric": "haversine"}),
+        (X, {"metric": "minkowski", "p": 0.5, "algorithm": "ball_tree"}),
+        (X, {"metric": "precomputed"}),
+        (X, {"p": 0}),
+        (X, {"n_jobs": 0}),
+        (X[:, 0], {}),
+        (X[:0], {}),
+        (X * 1j, {}),
+        (X * [1, 1, np.nan], {}),
+        (X * [1, 1, np.nan], {"metric": "nan_euclidean"}),
+        (np.abs(X) * [1, 1, np.inf], {"metric": "cosine"}),
+        (-np.ones((3, 3)), {"metric": "precomputed"}),
+        (np.full((3, 3), np.inf), {"metric": "precomputed"}),
+        (np.ones((3, 3)), {"metric": "precomputed", "algorithm": "kd_tree"}),
+        (sparse.csr_array(X), {"metric": "chebyshev"}),
+    ],
+)
+def test_refuses_what_scikit_learn_does(data, parameters):
+    with pytest.raises((TypeError, ValueError)) as theirs:
+        sklearn.cluster.DBSCAN(**parameters).fit(data)
+    with pytest.raises(theirs.type):
+        DBSCAN(**parameters).fit(data)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "precomputed"])
+def test_predict_survives_pickling_and_later_changes(metric, form):
+    fitted, new = (cdist(X, X), cdist(NEW, X)) if metric == "precomputed" else (X.copy(), NEW)
+    model = DBSCAN(1, metric=metric).fit(fitted)
+    reached = cdist(NEW, X[model.core_sample_indices_]) <= 1
+    wanted = [min(model.labels_[model.core_sample_indices_][row], default=-1) for row in reached]
+    assert len(set(wanted)) > 3
+
+    fitted[:] = 0
+    model.set_params(eps=99, metric="cosine")
+    assert_array_equal(model.predict(form(new)), wanted)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(form(new)), wanted)
+
+
+def test_predict_follows_the_latest_fit():
+    with pytest.raises(NotFittedError):
+        DBSCAN().predict(X)
+    model = DBSCAN(1, min_samples=3)
+    assert_array_equal(model.fit([[0], [1], [2]]).predict([[0], [2], [2.9]]), [0, 0, -1])
+    assert_array_equal(model.fit([[2], [3], [4]]).predict([[0], [2], [2.9]]), [-1, 0, 0])
+
+
+def test_a_pickle_from_a_later_release_is_refused():
+    state = DBSCAN().fit(X).__getstate__()
+    state["_model"]["version"] += 1
+    with pytest.raises(ValueError, match="format 2"):
+        DBSCAN().__setstate__(state)
+
+
+def test_text_in_a_pipeline():
+    texts = ["red apple pie", "apple pie red", "blue sea", "the blue sea", "tax form"]
+    model = clone(make_pipeline(TfidfVectorizer(), DBSCAN(0.3, min_samples=2, metric="cosine")))
+    assert_array_equal(model.fit_predict(texts), [0, 0, 1, 1, -1])
+    assert_array_equal(model.predict(["sea blue", "form"]), [1, -1])
+
+
+def test_data_frames_in_a_pipeline():
+    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    model = make_pipeline(StandardScaler(), DBSCAN(0.3)).set_output(transform="pandas").fit(frame)
+    assert list(model[-1].feature_names_in_) == ["a", "b", "c"]
+    assert_array_equal(model.predict(frame), dbscan.cluster(model[0].transform(frame), 0.3, 5))
+
+
+def test_importing_dbscan_loads_no_extras():
+    script = """
+import sys, dbscan
+dbscan.suggest_eps([0, 1, 2], 2), dbscan.sweep([0, 1], [1], 1)
+assert not {"sklearn", "matplotlib", "scipy"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,110 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist
+
+import dbscan
+
+plt.switch_backend("agg")
+
+# Two rows of three, each a core point between two borders, and one stray.
+POINTS = np.array([[0, 0], [1, 0], [2, 0], [0, 5], [1, 5], [2, 5], [9, 9]])
+
+
+@pytest.fixture(autouse=True)
+def render_and_close():
+    yield
+    for number in plt.get_fignums():
+        plt.figure(number).canvas.draw()
+    plt.close("all")
+
+
+def drawn(ax):
+    return np.concatenate([line.get_xydata() for line in ax.lines])
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_colours_markers_and_legend():
+    ax = dbscan.fit(POINTS, 1, 3).plot()
+    line = {tuple(xy): line for line in ax.lines for xy in line.get_xydata()}
+    colour = {xy: np.array(line[xy].get_color()) for xy in line}
+    assert len(drawn(ax)) == len(line) == len(POINTS)
+    assert np.abs(colour[1, 0] - colour[1, 5]).max() > 0.3
+    assert np.all(colour[0, 0] > colour[1, 0])
+    assert_array_equal(colour[0, 0], colour[2, 0])
+    assert (line[9, 9].get_marker(), np.ptp(colour[9, 9])) == ("x", 0)
+    assert legend(ax) == ["0 (3)", "1 (3)", "noise (1)"]
+
+
+def test_draws_on_the_axes_given():
+    axes = plt.subplots(1, 2)[1]
+    assert dbscan.fit(POINTS, 1, 3).plot(axes[1]) is axes[1]
+    assert dbscan.sweep(POINTS, [1], 3).plot(ax=axes[0]) is axes[0]
+    assert len(plt.get_fignums()) == 1
+    with pytest.raises(TypeError, match="one Matplotlib Axes"):
+        dbscan.fit(POINTS, 1, 3).plot(axes)
+
+
+def test_many_clusters_have_no_legend_and_few_artists():
+    ax = dbscan.fit(np.argwhere(np.ones((150, 150))), 0.5, 1).plot()
+    assert ax.get_legend() is None
+    assert len(drawn(ax)) == 150 * 150
+    assert len({line.get_color() for line in ax.lines}) == len(ax.lines) == 128
+    assert all(line.get_rasterized() for line in ax.lines)
+
+
+def test_longitude_is_on_x():
+    ax = dbscan.fit([[60, 10], [60, 11]], 1, 1, metric="geo").plot()
+    assert_array_equal(drawn(ax), [[10, 60], [11, 60]])
+    assert (ax.get_xlabel(), ax.get_aspect()) == ("longitude", pytest.approx(2))
+
+
+def test_the_date_line_does_not_split_a_map():
+    ax = dbscan.fit([[0, 179], [0, -179]], 1, 1, metric="geo").plot()
+    assert_array_equal(drawn(ax)[:, 0], [179, 181])
+
+
+def test_projection_keeps_a_plane_true():
+    rng = np.random.default_rng(0)
+    flat = rng.normal(size=(40, 2))
+    wide = flat @ np.linalg.qr(rng.normal(size=(9, 2)))[0].T + 1e6
+    assert_allclose(pdist(drawn(dbscan.fit(wide, 99, 1).plot())), pdist(flat), atol=1e-6)
+
+
+def test_cosine_draws_directions():
+    ax = dbscan.fit([[1, 0, 0], [50, 0, 0], [0, 2, 0]], 0.1, 2, metric="cosine").plot()
+    assert_allclose(sorted(pdist(drawn(ax))), [0, 2**0.5, 2**0.5], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("dims", "metric"), [(1, "euclidean"), (2, "euclidean"), (2, "geo"), (5, "cosine")]
+)
+@pytest.mark.parametrize("values", [[], [1], [np.nan], [0, 1, np.nan, np.inf]])
+def test_empty_and_missing_rows(values, dims, metric):
+    points = np.repeat(np.reshape(values, (-1, 1)), dims, axis=1)
+    ax = dbscan.fit(points, 1, 1, metric=metric, nan="noise").plot()
+    shown = sum(np.isfinite(line.get_xydata()).all(axis=1).sum() for line in ax.lines)
+    assert shown == np.isfinite(values).sum()
+
+
+def test_sweep_plot_sorts_by_eps():
+    ax = dbscan.sweep(POINTS, [20, 0.5, 1], 3).plot()
+    curves = {line.get_label(): line.get_ydata().tolist() for line in ax.lines}
+    assert curves == {"clusters": [0, 2, 1], "core points": [0, 2, 7], "noise points": [7, 1, 0]}
+
+
+@pytest.mark.parametrize("copies", [1, 9])
+def test_suggestion_plot_shows_the_curve_and_the_choice(copies):
+    points = np.random.default_rng(0).normal(size=(100, 2)).repeat(copies, axis=0)
+    eps = dbscan.suggest_eps(points, 5)
+    assert not plt.get_fignums()
+    assert dbscan.suggest_eps(points, 5, plot=True) == eps
+    ax = plt.subplots()[1]
+    assert dbscan.suggest_eps(points, 5, plot=ax) == eps
+    assert len(plt.get_fignums()) == 2
+    assert set(ax.lines[0].get_ydata()) == set(dbscan.k_distances(points, 5))
+    assert list(ax.lines[-1].get_ydata()) == [eps, eps]
