@@ -1,0 +1,154 @@
+"""Cluster one part with its halo, and later settle it against the clusters of the others.
+
+A part numbers its clusters for itself. To the others it names each by the lowest core row that
+it sees of it. The lowest name of a whole cluster, which is its lowest core row, is its root.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dbscan import _core
+from dbscan._dask.arrays import Integers, Labels, Mask, narrowed
+from dbscan._dask.graph import Mail, opened
+from dbscan._dask.merge import Members, Rim, Roots
+from dbscan._dask.numbering import Owned, Settled
+from dbscan._dask.route import Rows, Zone
+from dbscan._validate.settings import Settings
+
+
+class Engine(NamedTuple):
+    """The engine, as every part calls it."""
+
+    eps: float
+    min_pts: int
+    settings: Settings
+    negative_weights: bool
+
+    def options(self) -> _core.Options:
+        return self.settings._replace(min_cluster_size=1, nan="raise", threads=1).engine_options()
+
+    def label(self, rows: Rows) -> tuple[NDArray[np.signedinteger[Any]], Mask]:
+        """Labels, and a mask of points that are core in the whole data too."""
+        options, core = self.options(), np.empty(len(rows.points), bool)
+        options.weights = rows.weights
+        labels = _core.cluster(rows.points, self.eps, self.min_pts, options, core)
+        # The outer halo lacks some neighbours. That can only hide a core point, which is harmless,
+        # unless their weights are negative.
+        if self.negative_weights:
+            core &= rows.zones != Zone.OUTER_HALO
+            labels.fill(-1)
+            cores = rows.points[core]
+            labels[core] = _core.cluster(cores, self.eps, 1, self.options(), None)
+            if self.settings.border != "noise":
+                labels[~core] = self.attach(rows.points[~core], cores, labels[core])
+        return narrowed(labels, len(labels)), core
+
+    def attach(self, points: NDArray[Any], cores: NDArray[Any], labels: Integers) -> Labels:
+        """The cluster of `cores` that each of `points` joins as a border point, or -1."""
+        if len(cores) == 0:
+            return np.full(len(points), -1, np.int64)
+        options, core = self.options(), np.ones(len(cores), bool)
+        predictor = _core.Predictor(cores, self.eps, 1, labels.astype(np.int64), core, options)
+        return predictor.predict(points, options)
+
+
+class Labelled(NamedTuple):
+    points: NDArray[Any]
+    labels: Integers
+
+
+class Draft(NamedTuple):
+    """What `settle` needs of a part."""
+
+    names: Labels
+    sizes: Labels  # Of the rows that the part owns.
+    # Joining clusters across parts changes their order, and with it the first cluster of a border
+    # point. These are the border points that could move, and the core points that could take them.
+    borders: Labelled
+    border_places: Integers  # Among the rows that the part owns.
+    border_sizes: Integers
+    rivals: Labelled
+
+
+def cluster_part(
+    inbox: Sequence[Mail[Rows]], batch_starts: Labels, engine: Engine
+) -> tuple[Rim, Draft, Owned]:
+    mail = opened(inbox)
+    rows = _joined(list(mail.values()))
+    starts, ends = batch_starts[list(mail)], np.cumsum([len(r.offsets) for r in mail.values()])
+
+    def global_rows(index: Integers) -> Labels:
+        return starts[np.searchsorted(ends, index, "right")] + rows.offsets[index].astype(np.int64)
+
+    labels, core = engine.label(rows)
+    names = global_rows(_first_core_rows(labels, core))
+    edge = np.flatnonzero(rows.zones != Zone.PRIVATE)
+    hosts = edge[core[edge] & (rows.zones[edge] == Zone.SHARED)]
+    guests = edge[core[edge] & (rows.zones[edge] == Zone.INNER_HALO)]
+    rim = Rim(*(Members(global_rows(index), names[labels[index]]) for index in (hosts, guests)))
+
+    # Only a cluster at the rim can come earlier once joined, and the first has none to overtake.
+    is_rival = np.zeros(len(names) + 1, bool)
+    if engine.settings.border == "first":
+        is_rival[labels[hosts]] = is_rival[labels[guests]] = True
+        is_rival[0] = False
+    owned = rows.zones <= Zone.SHARED
+    last_rival = int(np.flatnonzero(is_rival).max(initial=0))
+    borders = np.flatnonzero(owned & ~core & (labels >= 0) & (labels < last_rival))
+    rivals = np.flatnonzero(is_rival.take(labels) & core) if len(borders) else borders
+
+    own_labels = narrowed(labels, len(names))[owned]
+    own_sizes = None if rows.sizes is None else rows.sizes[owned]
+    draft = Draft(
+        names,
+        np.bincount(own_labels + 1, own_sizes, len(names) + 1)[1:].astype(np.int64),
+        Labelled(rows.points.take(borders, axis=0), labels[borders]),
+        borders - np.searchsorted(edge[~owned[edge]], borders),
+        np.ones(len(borders), np.uint8) if rows.sizes is None else rows.sizes[borders],
+        Labelled(rows.points.take(rivals, axis=0), labels.take(rivals)),
+    )
+    own_offsets = {batch: sent.offsets[sent.zones <= Zone.SHARED] for batch, sent in mail.items()}
+    return rim, draft, Owned(own_offsets, own_labels)
+
+
+def settle(draft: Draft, joined: Roots, engine: Engine) -> Settled:
+    """Find the part's roots, and move each border point to the first cluster that it touches."""
+    roots, ranks = np.unique(joined.of(draft.names), return_inverse=True)
+    overtakes = ranks < np.maximum.accumulate(ranks)
+    overtaken = ranks > np.minimum.accumulate(ranks[::-1])[::-1]
+    doubtful = np.flatnonzero(overtaken[draft.borders.labels])
+    before = after = ranks[draft.borders.labels[doubtful]]
+    if len(doubtful):
+        rivals = np.flatnonzero(overtakes.take(draft.rivals.labels))
+        cores, core_ranks = (
+            draft.rivals.points.take(rivals, axis=0),
+            ranks[draft.rivals.labels[rivals]],
+        )
+        offers = engine.attach(draft.borders.points[doubtful], cores, core_ranks)
+        after = np.where(offers >= 0, np.minimum(before, offers), before)
+
+    moves = after != before
+    moved = doubtful[moves]
+    sizes = np.zeros(len(roots), np.int64)
+    np.add.at(sizes, ranks, draft.sizes)
+    np.add.at(sizes, after[moves], draft.border_sizes[moved])
+    np.subtract.at(sizes, before[moves], draft.border_sizes[moved])
+    return Settled(roots, sizes, ranks, draft.border_places[moved], after[moves])
+
+
+def _joined(batches: Sequence[Rows]) -> Rows:
+    """The rows of all batches. A field that the first lacks, all lack."""
+    fields: list[Any] = [
+        None if arrays[0] is None else np.concatenate(arrays)
+        for arrays in zip(*batches, strict=True)
+    ]
+    return Rows(*fields)
+
+
+def _first_core_rows(labels: NDArray[np.signedinteger[Any]], core: Mask) -> Integers:
+    """Labels rise with the first core row, so their running maximum steps up at each such row."""
+    highest = np.maximum.accumulate((labels + 1) * core)
+    return np.searchsorted(highest, np.arange(highest[-1], dtype=highest.dtype), "right")
