@@ -101,6 +101,11 @@ def expand(near, core):
     return labels
 
 
+def drop_small(labels, counted, min_cluster_size):
+    kept = np.bincount(labels[counted & (labels >= 0)]) >= min_cluster_size
+    return np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
+
+
 def fit(
     points,
     eps,
@@ -141,8 +146,7 @@ def fit(
     if weights is not None:
         weights = np.asarray(weights, dtype=np.float64)
         valid &= np.isfinite(weights)
-    if nan == "raise" and not valid.all():
-        raise ValueError(f"row {np.argmin(valid)} holds a NaN or an infinity")
+    assert nan == "noise" or valid.all()
     near &= valid[:, None] & valid
 
     counted = near & hosts
@@ -164,9 +168,7 @@ def fit(
             twins = [twin for twin in twins if times is None or times[twin] == times[row]]
             labels[row] = min(labels[twins], default=-1)
 
-    sizes = np.bincount(labels[hosts & (labels >= 0)])
-    kept = sizes >= min_cluster_size
-    labels = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[labels]
+    labels = drop_small(labels, hosts, min_cluster_size)
     return Result(labels, core & (labels >= 0))
 
 

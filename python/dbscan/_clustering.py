@@ -127,8 +127,9 @@ class Clustering:
     def __repr__(self) -> str:
         rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
+        arguments = f"eps={self.eps:g}, min_pts={self.min_pts}{metric}"
         lines = [
-            f"Clustering of {_count(rows, 'point')} (eps={self.eps:g}, min_pts={self.min_pts}{metric})",
+            f"Clustering of {_count(rows, 'point')} ({arguments})",
             f"{_count(self.n_clusters, 'cluster')}{self._describe_sizes()}",
             f"{n_core:,} core, {rows - n_core - self.n_noise:,} border, {self.n_noise:,} noise",
         ]

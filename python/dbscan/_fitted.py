@@ -8,6 +8,7 @@ import numpy as np
 
 from dbscan._precomputed import Traces, trace
 from dbscan._run import run
+from dbscan._stored import check_format
 from dbscan._validate.groups import Groups
 from dbscan._validate.points import Coordinates
 from dbscan._validate.problem import Problem
@@ -75,11 +76,7 @@ class Fitted(NamedTuple):
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Fitted:
-        if state["version"] != _FORMAT_VERSION:
-            raise ValueError(
-                f"this Clustering was stored in format {state['version']}, and this release reads "
-                f"only up to {_FORMAT_VERSION}; run: pip install --upgrade dbscan-exact"
-            )
+        check_format("Clustering", state["version"], _FORMAT_VERSION)
         points, times, groups, traces = (state[k] for k in ("points", "times", "groups", "traces"))
         problem = Problem(
             points

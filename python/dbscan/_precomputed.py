@@ -75,8 +75,9 @@ def _unusable_rows(new: Problem, traces: Traces) -> NDArray[np.bool_]:
     for rows, columns, apart in _entries(new.data, lambda apart: ~np.isfinite(apart) | (apart < 0)):
         negative = np.flatnonzero(np.isfinite(apart))
         if negative.size:
+            first = negative[0]
             raise ValueError(
-                f"points has the negative distance {apart[negative[0]]} in row {rows[negative[0]]}; "
+                f"points has the negative distance {apart[first]} in row {rows[first]}; "
                 "metric='precomputed' takes distances, not similarities"
             )
         unusable[rows[~traces.absent[columns]]] = True

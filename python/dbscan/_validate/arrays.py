@@ -77,8 +77,8 @@ def read_array(values: Any, name: str) -> Array:
             f"{name} is a sparse matrix; pass {name}.toarray(), or metric='precomputed' if it is "
             "a graph of distances, or use dbscan.DBSCAN for sparse features"
         )
-    if isinstance(values, np.ma.MaskedArray):
-        return Array(np.asarray(values), values.mask if np.ma.is_masked(values) else None)
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):
+        return Array(np.asarray(values), np.ma.getmaskarray(values))
     if is_pandas(values, "Series", "Index") or (hasattr(values, "isna") and values.ndim == 1):
         return _read_pandas(values)
     if getattr(values, "null_count", 0) and hasattr(values, "to_pylist"):  # Arrow
@@ -127,6 +127,11 @@ def is_large(values: NDArray[Any]) -> bool:
     return bool(low <= -EXACT_INTEGERS or high >= EXACT_INTEGERS)
 
 
+def packed(values: NDArray[Any], dtype: type | None = None) -> NDArray[Any]:
+    """Contiguous and aligned, as the engine needs all but the points to be."""
+    return np.require(values, dtype, ("C", "A"))
+
+
 def one_a_row(array: Array, name: str, rows: int) -> Array:
     values, missing = array
     if values.shape not in ((rows,), (rows, 1)):
@@ -138,8 +143,9 @@ def one_a_row(array: Array, name: str, rows: int) -> Array:
 
 def refuse_missing(missing: NDArray[np.bool_] | None, name: str, nan: str) -> None:
     if nan == "raise" and missing is not None and missing.any():
+        row = missing.nonzero()[0][0]
         raise ValueError(
-            f"{name} has a missing, masked, NaN or infinite value in row {missing.nonzero()[0][0]}; "
+            f"{name} has a missing, masked, NaN or infinite value in row {row}; "
             "remove such rows, or pass nan='noise' to label them -1"
         )
 

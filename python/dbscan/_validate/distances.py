@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import is_sparse, read_numbers
+from dbscan._validate.arrays import is_sparse, packed, read_numbers
 from dbscan._validate.points import check_rows
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _as_graph(matrix: Any, *, trusted: bool) -> Graph:
             f"have {len(matrix.indptr)} row pointers"
         )
     return Graph(
-        np.require(matrix.indptr, index, "CA"),
-        np.require(matrix.indices, index, "CA"),
-        np.require(_as_reals(matrix.data), requirements="CA"),
+        packed(matrix.indptr, index),
+        packed(matrix.indices, index),
+        packed(_as_reals(matrix.data)),
     )

@@ -13,6 +13,7 @@ from dbscan._validate.arrays import (
     is_missing,
     is_pandas,
     one_a_row,
+    packed,
     read_array,
     refuse_dask,
     split_columns,
@@ -67,7 +68,7 @@ def _check_column(column: Any, rows: int) -> tuple[Groups, NDArray[np.bool_]]:
     values, masked = one_a_row(read_array(column, "groups"), "groups", rows)
     missing = np.zeros(rows, dtype=bool) if masked is None else masked
     if np.can_cast(values.dtype, np.int64):
-        return Groups(np.require(values, np.int64, "CA"), None), missing
+        return Groups(packed(values, np.int64), None), missing
     if values.dtype.kind in "ufMm":
         distinct, codes = np.unique(values, return_inverse=True)
         return Groups(codes, _as_list(distinct)), missing | np.isnan(values)

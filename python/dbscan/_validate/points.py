@@ -9,6 +9,7 @@ import numpy as np
 
 from dbscan import _core
 from dbscan._validate.arrays import (
+    EXACT_INTEGERS,
     Array,
     as_numbers,
     is_large,
@@ -65,7 +66,8 @@ def check_new_points(
 ) -> Coordinates:
     """Read points to predict, with the shift of the fitted ones."""
     new = _read(points, settings, fitted)
-    if settings.period:  # In open space, a point that is rounded by more is far from them all.
+    # Only huge values are rounded, and in open space those are far from all small ones anyway.
+    if new.rounding and (settings.period or is_large(fitted.values)):
         new.check_rounding(eps)
     return new
 
@@ -162,11 +164,8 @@ def _join(columns: list[Array], settings: Settings, shift: Sequence[int] | None)
     for axis, (values, missing) in enumerate(columns):
         rows = slice(None) if missing is None else ~missing
         present = values[rows]
-        offset = shift[axis] if shift else 0
-        floats, error = _subtract(present, offset)
-        if error and shift is None and present.dtype.kind != "f":
-            offset = int(present.min())
-            floats, error = _subtract(present, offset)
+        offset = _choose_shift(present) if shift is None else shift[axis] if shift else 0
+        floats, error = subtract(present, offset)
         table[rows, axis] = floats
         if missing is not None:
             table[missing, axis] = np.nan
@@ -177,7 +176,17 @@ def _join(columns: list[Array], settings: Settings, shift: Sequence[int] | None)
     return Coordinates(table, table + np.array(shifts, dtype=np.float64), tuple(shifts), rounding)
 
 
-def _subtract(values: NDArray[Any], shift: int) -> tuple[NDArray[np.float64], float]:
+def _choose_shift(values: NDArray[Any]) -> int:
+    """The least of a column of large integers, unless they are exact only as they stand."""
+    if values.dtype.kind == "f" or not is_large(values):
+        return 0
+    least = int(values.min())
+    if values.dtype.kind != "O" and int(values.max()) - least <= EXACT_INTEGERS:
+        return least
+    return least if subtract(values, 0)[1] else 0
+
+
+def subtract(values: NDArray[Any], shift: int) -> tuple[NDArray[np.float64], float]:
     """Return `values - shift` in float64, and the most that this rounded any of them."""
     if values.dtype.kind == "f" and values.itemsize > 8:
         floats = (values - shift).astype(np.float64)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import one_a_row, read_numbers, refuse_missing
+from dbscan._validate.arrays import one_a_row, packed, read_numbers, refuse_missing
 from dbscan._validate.distances import Graph, check_distances
 from dbscan._validate.groups import Groups, check_groups
 from dbscan._validate.points import Coordinates, check_points
@@ -85,7 +85,7 @@ def check_problem(
 def check_weights(weights: Any, rows: int, nan: str) -> NDArray[np.float64]:
     array = one_a_row(read_numbers(weights, "weights"), "weights", rows)
     refuse_missing(array.missing, "weights", nan)
-    return np.require(array.floats(), requirements="CA")
+    return packed(array.floats())
 
 
 def add_times_and_groups(

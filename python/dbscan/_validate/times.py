@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-import datetime
+import datetime as dt
 import math
 import numbers
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import Array, as_numbers, is_large, is_missing, one_a_row, read_array
+from dbscan._validate.arrays import (
+    Array,
+    as_numbers,
+    is_large,
+    is_missing,
+    one_a_row,
+    packed,
+    read_array,
+)
 from dbscan._validate.settings import as_float, show
 
 if TYPE_CHECKING:
@@ -24,7 +32,7 @@ _ATTOSECONDS = {
     "W": 604_800 * _SECOND,
 }
 _MONTHS = {"M": 1, "Y": 12}
-_CLOCK_TYPES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
+_CLOCK_TYPES = (dt.date, dt.timedelta, np.datetime64, np.timedelta64)
 
 
 class Times(NamedTuple):
@@ -33,7 +41,7 @@ class Times(NamedTuple):
 
     def for_engine(self) -> tuple[NDArray[Any], float | int]:
         """The times as float64 or int64, and time_eps in their unit."""
-        values = np.require(self.values, requirements="CA")
+        values = packed(self.values)
         if values.dtype.kind == "f":
             return values, as_float(self.eps, "time_eps")
         if values.dtype.kind == "u":
@@ -148,11 +156,11 @@ def _read_clock_objects(objects: NDArray[Any]) -> NDArray[Any]:
 def _as_numpy_time(time: Any) -> Any:
     if hasattr(time, "asm8"):  # pandas, which keeps nanoseconds.
         return time.asm8
-    if isinstance(time, datetime.timedelta):
-        return np.timedelta64(min(time // datetime.timedelta(microseconds=1), 2**63 - 1), "us")
-    if isinstance(time, datetime.datetime) and (offset := time.utcoffset()) is not None:
+    if isinstance(time, dt.timedelta):
+        return np.timedelta64(min(time // dt.timedelta(microseconds=1), 2**63 - 1), "us")
+    if isinstance(time, dt.datetime) and (offset := time.utcoffset()) is not None:
         return np.datetime64(time.replace(tzinfo=None) - offset)
-    return np.datetime64(time) if isinstance(time, datetime.date) else time
+    return np.datetime64(time) if isinstance(time, dt.date) else time
 
 
 def _in_months(dtype: np.dtype[Any]) -> bool:

@@ -1,0 +1,246 @@
+"""The result of `fit`."""
+
+import copy
+import pickle
+import pickletools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import dbscan
+from comparing import assert_exact, blobs
+
+LINE = [0, 10, 11, 12, 1, 2, 50, 13]
+STORED = Path(__file__).parent / "data" / "clusterings_v1.pickle"
+
+
+def stored_cases():
+    """What the stored file holds: between them, every part of the state."""
+    line = np.array(LINE)
+    rows = {"times": np.zeros(8, "M8[s]"), "groups": list("aaaaaaba")}
+    options = {"time_eps": np.timedelta64(1, "m"), "weights": np.ones(8), "border": "nearest"}
+    graph = sparse.csr_array(np.abs(line[:, None] - line))
+    return [
+        (line, {}, {}),
+        (line + 2**60, rows, options | {"period": 100, "metric": "minkowski", "p": 3}),
+        (graph, {}, {"metric": "precomputed", "min_cluster_size": 2, "nan": "noise"}),
+    ]
+
+
+def test_attributes():
+    result = dbscan.fit(LINE, 1, 3)
+    assert result.labels.tolist() == [1, 0, 0, 0, 1, 1, -1, 0]
+    assert " ".join(result.kind) == "border border core core core border noise border"
+    assert (result.n_clusters, result.n_noise, result.sizes.tolist()) == (2, 1, [4, 3])
+    assert (result.eps, result.min_pts, result.metric) == (1, 3, "euclidean")
+    assert result.rows_of(1).tolist() == [0, 4, 5]
+    assert result.points_of(-1).tolist() == [[50]]
+    with pytest.raises(ValueError, match="to 1, not 2"):
+        result.rows_of(2)
+
+
+@pytest.mark.parametrize("count", [127, 128, 129, 40_000])
+def test_rows_of_many_clusters(count):
+    result = dbscan.fit(np.arange(count), 0.5, 1)
+    assert result.rows_of(count - 1).tolist() == [count - 1]
+
+
+def test_arrays_are_read_only():
+    fitted = dbscan.fit(LINE, 1, 3)
+    for result in (fitted, copy.deepcopy(fitted)):
+        arrays = result.labels, result.core, result.kind, result.sizes, result.points
+        assert not any(array.flags.writeable for array in (*arrays, result.rows_of(0)))
+
+
+def test_no_points():
+    result = dbscan.fit(np.empty((0, 2)), 1, 3)
+    assert (result.n_clusters, result.n_noise, len(result.table())) == (0, 0, 0)
+    assert result.predict([[0, 0]]).tolist() == [-1]
+    assert "try" not in repr(result)
+
+
+def test_repr():
+    assert repr(dbscan.fit(LINE, 1, 3)).splitlines() == [
+        "Clustering of 8 points (eps=1, min_pts=3)",
+        "  2 clusters of 4 + 3 points",
+        "  3 core, 4 border, 1 noise",
+    ]
+    assert "Everything is noise: try a larger eps" in repr(dbscan.fit(LINE, 0.1, 3))
+    assert "try a smaller eps" in repr(dbscan.fit(LINE, 100, 3))
+    assert "1,000 clusters of 1 to 1 point" in repr(dbscan.fit(range(1000), 0.1, 1))
+
+
+def test_table(rng):
+    result = assert_exact(blobs(rng, 500, 3), 0.8, 5)
+    table = result.table()
+    assert len(table) == result.n_clusters > 1
+    for label in range(len(table)):
+        points = result.points[result.labels == label]
+        assert_array_equal(result.points_of(label), points)
+        assert table.size[label] == len(points)
+        assert table.n_core[label] == result.core[result.labels == label].sum()
+        assert_allclose(table.centre[label], points.mean(axis=0))
+        assert_array_equal(table.low[label], points.min(axis=0))
+        assert_array_equal(table.extent[label], np.ptp(points, axis=0))
+    assert_array_equal(pd.DataFrame(table.to_dict())["high_2"], table.high[:, 2])
+
+
+def test_table_repr():
+    assert repr(dbscan.fit(LINE, 1, 3).table()).splitlines() == [
+        "cluster  size  n_core  centre  extent",
+        "      0     4       2  (11.5)     (3)",
+        "      1     3       1     (1)     (2)",
+    ]
+    assert repr(dbscan.fit(range(1000), 0.1, 1).table()).endswith("... and 980 more")
+
+
+def test_table_across_a_periodic_wall():
+    points = [(9.5, 0), (-0.25, 0), (20.375, 0), (4, 30), (5, 30)]
+    table = dbscan.fit(points, 1, 2, period=[10, None]).table()
+    assert_allclose(table.centre, [(9.875, 0), (4.5, 30)])
+    assert_allclose(table.low, [(9.5, 0), (4, 30)])
+    assert_allclose(table.high, [(0.375, 0), (5, 30)])
+    assert_allclose(table.extent, [(0.875, 0), (1, 0)])
+
+
+@pytest.mark.parametrize(
+    ("metric", "unit", "eps"), [("geo", 1, 500e3), ("haversine", np.pi / 180, 0.08)]
+)
+def test_table_across_the_date_line_and_the_pole(metric, unit, eps):
+    points = np.array([(0, 179), (0, -177), (89, 0), (89, 120), (89, -120)])
+    table = dbscan.fit(points * unit, eps, 2, metric=metric).table()
+    assert_allclose(table.centre[0] / unit, (0, -179))
+    assert_allclose(np.array([table.low[0], table.high[0]]) / unit, [(0, 179), (0, -177)])
+    assert_allclose(table.extent[0] / unit, (0, 4))
+    assert_allclose(table.centre[1, 0] / unit, 90)
+
+
+def test_table_of_directions():
+    table = dbscan.fit([(1e300, 0), (0, 1e-300)], 1, 2, metric="cosine").table()
+    assert_allclose(table.centre, [(0.5**0.5, 0.5**0.5)])
+
+
+def test_table_at_the_limits_of_a_type():
+    assert dbscan.fit([1.7e308] * 3, 1, 2).table().centre.item() == 1.7e308
+    assert dbscan.fit(np.int8([-128, 127]), 300, 2).table().extent.item() == 255
+    assert dbscan.fit(np.array([1, 4]) + 2**60, 3, 2).table().extent.item() == 3
+
+
+def test_precomputed_has_sizes_but_no_points():
+    result = dbscan.fit(np.zeros((3, 3)), 1, 2, metric="precomputed")
+    assert list(result.table().to_dict()) == ["cluster", "size", "n_core"]
+    for use in (lambda: result.points_of(0), result.plot):
+        with pytest.raises(ValueError, match="precomputed"):
+            use()
+
+
+def test_later_changes_to_the_input_change_nothing():
+    points, weights, times, groups = (
+        np.array(LINE, float),
+        np.ones(8),
+        np.zeros(8),
+        np.zeros(8, int),
+    )
+    result = dbscan.fit(
+        points, 1, 3, weights=weights, times=times, time_eps=1, groups=groups, min_cluster_size=2
+    )
+    for array in (points, weights, times, groups):
+        array[:] = -99
+    assert_array_equal(result.predict(LINE, times=[0] * 8, groups=[0] * 8), result.labels)
+
+
+def test_predicting_one_point_or_none():
+    result = dbscan.fit([(0, 0), (0, 1)], 1, 2)
+    assert result.predict([0, 2]).tolist() == [0]
+    assert result.predict([]).tolist() == []
+
+
+def test_predicting_beside_integers_that_float64_happens_to_hold():
+    assert dbscan.fit([2**60], 1, 1).predict([2**60 + 1, 2**60 + 2]).tolist() == [0, -1]
+    with pytest.raises(ValueError, match="too wide a range"):
+        dbscan.fit([0, 2**60], 1, 1).predict([2**60 + 2])
+
+
+def test_predicting_beside_shifted_integers():
+    result = dbscan.fit(np.array([257, 258]) + 2**60, 1, 2)
+    assert result.predict(np.array([255, 256, 259, 260]) + 2**60).tolist() == [-1, 0, 0, -1]
+    assert result.predict([2.0**60 + 256, 2.0**60, 0.0]).tolist() == [0, -1, -1]
+    assert result.predict(np.int8([0, 1])).tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+@pytest.mark.parametrize(
+    ("fitted", "time_eps", "new"),
+    [
+        (np.array([10], "M8[s]"), np.timedelta64(1500, "ms"), np.array([11_500, 11_501], "M8[ms]")),
+        (np.array([10**10], "M8[ns]"), np.timedelta64(1, "s"), np.array([11, 12], "M8[s]")),
+        ([10], 1.5, [11.5, 11.6]),
+        ([10.5], 1, [11, 12]),
+        (np.uint64([10]), 1, [11, 12]),
+    ],
+)
+def test_predicting_times_of_another_type(metric, fitted, time_eps, new):
+    result = dbscan.fit([[0]], 1, 1, metric=metric, times=fitted, time_eps=time_eps)
+    assert result.predict([[0], [0]], times=new).tolist() == [0, -1]
+
+
+def test_an_unknown_group_is_noise():
+    result = dbscan.fit([0, 0], 1, 1, groups=[7, 0])
+    assert result.predict([0] * 4, groups=[0, 7.0, 8, "7"]).tolist() == [1, 0, -1, -1]
+
+
+def test_predicting_from_distances_matches_points(rng):
+    points, new = np.split(blobs(rng, 1500, 2), [700])
+    result = dbscan.fit(cdist(points, points), 0.3, 5, metric="precomputed")
+    expected = dbscan.fit(points, 0.3, 5).predict(new)
+    assert_array_equal(result.predict(cdist(new, points)), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({}, {"points": [[0, 0, 0]]}, "3 columns, but the fitted points have 2"),
+        ({}, {"points": [[0, 0], [np.nan, 0]]}, "row 1"),
+        ({}, {"times": [0]}, "fitted without times"),
+        ({}, {"groups": [0]}, "fitted without groups"),
+        ({"groups": [0, 0]}, {}, "predict needs groups"),
+        ({"times": [0, 0], "time_eps": 1}, {}, "predict needs times"),
+        ({"times": [0, 2**60 + 1], "time_eps": 1}, {"times": [0.5]}, "cannot be compared exactly"),
+        ({"metric": "precomputed"}, {"points": [[0, 0, 0]]}, "distances to the 2 fitted rows"),
+        ({"metric": "precomputed"}, {"points": [[0, -1]]}, "negative distance -1.0 in row 0"),
+        ({"metric": "precomputed"}, {"points": [[0, np.nan]]}, "row 0"),
+    ],
+)
+def test_predict_refuses(options, arguments, message):
+    result = dbscan.fit(np.zeros((2, 2)), 1, 1, **options)
+    with pytest.raises(ValueError, match=message):
+        result.predict(**{"points": [[0, 0]]} | arguments)
+
+
+@pytest.mark.parametrize(("points", "rows", "options"), stored_cases())
+def test_pickle_is_plain(points, rows, options):
+    result = dbscan.fit(points, 1, 3, **rows, **options)
+    predicted = result.predict(points, **rows)
+    stored = pickle.dumps(result)
+    assert_array_equal(pickle.loads(stored).predict(points, **rows), predicted)
+    names = {value for _, value, _ in pickletools.genops(stored) if isinstance(value, str)}
+    assert {name for name in names if "dbscan" in name} == {"dbscan"}
+
+
+def test_version_1_pickles_still_open():
+    results = pickle.loads(STORED.read_bytes())
+    for result, (points, rows, options) in zip(results, stored_cases(), strict=True):
+        fresh = dbscan.fit(points, 1, 3, **rows, **options)
+        assert (repr(result), repr(result.table())) == (repr(fresh), repr(fresh.table()))
+        assert result.predict(points, **rows).tolist() == [1, 0, 0, 0, 1, 1, -1, 0]
+
+
+def test_a_pickle_from_a_later_release_is_refused():
+    result = dbscan.fit(LINE, 1, 3)
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        result.__setstate__(result.__getstate__() | {"version": 2})
