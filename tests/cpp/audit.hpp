@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+#include "problem.hpp"
+
+/// Runs `cluster`, `Predictor`, `k_distances` and `sweep` on the problem, or on as much of it as
+/// each takes. Returns the first difference from the reference in words, or an empty string.
+std::string audit(const Problem& problem);

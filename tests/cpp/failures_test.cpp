@@ -1,0 +1,145 @@
+// Running out of memory or threads at any point is a clean error. This is a program of its own,
+// because it replaces operator new.
+
+#include <doctest/doctest.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <functional>
+#include <new>
+#include <system_error>
+
+#include "random_problem.hpp"
+
+namespace {
+
+enum class Shortage : std::uint8_t { memory, threads };
+
+// The shortage begins when this many more allocations have been made. It is negative outside tests.
+std::atomic<std::int64_t> countdown = -1;
+std::atomic<Shortage> shortage = Shortage::memory;
+std::atomic<std::int64_t> live_blocks = 0;
+
+void set_stack_size(std::size_t bytes) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+  if (countdown-- == 0) {
+    if (shortage == Shortage::memory) throw std::bad_alloc();
+    set_stack_size(std::size_t{1} << 60U);  // A std::thread allocates just before it starts.
+  }
+  void* block = nullptr;
+  if (posix_memalign(&block, alignment, bytes) != 0) throw std::bad_alloc();
+  ++live_blocks;
+  return block;
+}
+
+void release(void* block) {
+  if (block != nullptr) --live_blocks;
+  std::free(block);
+}
+
+/// Starts the shortage at the first allocation, then at the second, and so on. Each attempt must
+/// throw `Error` or give the right answer, and must free all that it took.
+template <class Error>
+void check_each_failure(Shortage kind, const std::function<Labels()>& call) {
+  const Labels expected = call();
+  shortage = kind;
+  int errors = 0;
+  bool reached = true;
+  // Past the first few hundred allocations, which repeat, the steps grow.
+  for (std::int64_t first = 0; reached; first += 1 + (first * first / 40'000)) {
+    const std::int64_t blocks_before = live_blocks;
+    bool right = true;
+    bool failed = false;
+    countdown = first;
+    try {
+      right = call() == expected;
+    } catch (const Error&) {
+      failed = true;
+    }
+    reached = countdown.exchange(-1) < 0;
+    const std::int64_t leaked = live_blocks - blocks_before;
+    set_stack_size(std::size_t{1} << 23U);
+    CAPTURE(first);
+    REQUIRE(right);
+    REQUIRE(leaked == 0);
+    errors += failed ? 1 : 0;
+    if (kind == Shortage::threads && errors > 0 && !failed) break;  // All threads have started.
+  }
+  CHECK(errors > 0);
+}
+
+void check_shortages(const std::function<Labels()>& call) {
+  check_each_failure<std::bad_alloc>(Shortage::memory, call);
+  check_each_failure<std::system_error>(Shortage::threads, call);
+}
+
+/// Large enough for the engine to start threads, on each of its routes.
+std::vector<Problem> problems() {
+  std::vector<Problem> all = {clumps(20'000, 2), clumps(6'000, 6), clumps(2'000, 48)};
+  for (Problem& problem : all) problem.settings.threads = 3;
+  return all;
+}
+
+}  // namespace
+
+void* operator new(std::size_t bytes) { return allocate(bytes, alignof(std::max_align_t)); }
+void* operator new[](std::size_t bytes) { return operator new(bytes); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return allocate(bytes, std::max(static_cast<std::size_t>(alignment), sizeof(void*)));
+}
+void operator delete(void* block) noexcept { release(block); }
+void operator delete[](void* block) noexcept { release(block); }
+void operator delete(void* block, std::size_t) noexcept { release(block); }
+void operator delete[](void* block, std::size_t) noexcept { release(block); }
+void operator delete(void* block, std::align_val_t) noexcept { release(block); }
+void operator delete(void* block, std::size_t, std::align_val_t) noexcept { release(block); }
+
+TEST_CASE("cluster") {
+  for (const Problem& problem : problems())
+    check_shortages([&] { return problem.cluster().labels; });
+}
+
+TEST_CASE("cluster with options") {
+  Problem problem = problems().front();
+  problem.weights.assign(problem.rows(), 0.7);
+  problem.groups.assign(problem.rows(), 1);
+  problem.settings.period = {1};
+  problem.settings.border = dbscan::Border::nearest;
+  problem.settings.min_cluster_size = 20;
+  check_shortages([&] { return problem.cluster().labels; });
+}
+
+TEST_CASE("predict, k_distances and sweep") {
+  const Problem problem = problems().front();
+  const dbscan::Points points = problem.points();
+  const dbscan::Options options = problem.options();
+  const dbscan::Result fitted = problem.cluster();
+  check_shortages([&] {
+    return dbscan::Predictor(points, problem.eps, 5, fitted.labels.data(), fitted.core.data(),
+                             options)
+        .predict(points, options);
+  });
+  check_shortages([&] {
+    return Labels{static_cast<std::int64_t>(1e9 * dbscan::k_distances(points, 5, options).back())};
+  });
+  check_shortages([&] { return dbscan::sweep(points, {problem.eps}, 5, options).n_noise; });
+}
+
+TEST_CASE("precomputed") {
+  const std::vector<float> zeros(1'000'000);
+  dbscan::Options options;
+  options.threads = 3;
+  options.min_cluster_size = 2;
+  check_shortages([&] {
+    return dbscan::cluster_precomputed(dbscan::Points(zeros.data(), 1000, 1000), 1, 2, options)
+        .labels;
+  });
+}
