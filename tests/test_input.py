@@ -19,6 +19,8 @@ from comparing import blobs, typical_eps
 NOW = 1_700_000_000_000_000_001  # Nanoseconds, which float64 rounds to a multiple of 256.
 STEPS = np.array([0, 1, 2, 50, 51, 200])
 LABELS = [0, 0, 0, 1, 1, -1]
+# It has the same 64-bit polynomial hash as its opposite.
+THUE_MORSE = "".join("aA"[place.bit_count() % 2] for place in range(2048))
 
 
 def unaligned(points):
@@ -264,6 +266,9 @@ def test_not_a_time(form):
         [1, "1", 1.0, "1"],
         [("a", 1), ("a", 2), ("a", 1), ("a", 2)],
         np.array(["ab", "a", "ab", "a"]),
+        np.array([THUE_MORSE, THUE_MORSE.swapcase()] * 2),
+        [7, -7, 7, -7],
+        [2**70, 2**71] * 2,
         np.array([b"x", b"y", b"x", b"y"]),
         np.array([0.0, 0.5, -0.0, 0.5]),
         np.array([True, False, True, False]),

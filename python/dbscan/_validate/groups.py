@@ -22,6 +22,8 @@ from dbscan._validate.arrays import (
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
+
 
 class Groups(NamedTuple):
     codes: NDArray[np.int64]
@@ -64,7 +66,8 @@ def _check_column(column: Any, rows: int) -> tuple[Groups, NDArray[np.bool_]]:
         keys = read_array(distinct, "groups").values
         return Groups(np.maximum(codes, 0), _as_list(keys) or [None]), codes < 0
     if isinstance(column, list | tuple):  # NumPy would turn 1 into "1", and tuples into rows.
-        column = np.fromiter(column, dtype=object, count=len(column))
+        integers = set(map(type, column)) == {int} and max(map(abs, column)) < 2**63
+        column = np.fromiter(column, dtype=np.int64 if integers else object, count=len(column))
     values, masked = one_a_row(read_array(column, "groups"), "groups", rows)
     missing = np.zeros(rows, dtype=bool) if masked is None else masked
     if np.can_cast(values.dtype, np.int64):
@@ -72,6 +75,8 @@ def _check_column(column: Any, rows: int) -> tuple[Groups, NDArray[np.bool_]]:
     if values.dtype.kind in "ufMm":
         distinct, codes = np.unique(values, return_inverse=True)
         return Groups(codes, _as_list(distinct)), missing | np.isnan(values)
+    if values.dtype.kind in "US":
+        return _number_text(values), missing
     groups = _number(values.tolist())
     absent = np.array([_lacks_key(key) for key in groups.numbered()[1]], dtype=bool)
     return groups, missing | absent[groups.codes]
@@ -92,6 +97,20 @@ def _combine(parts: list[tuple[Groups, NDArray[np.bool_]]]) -> tuple[Groups, NDA
     columns = [[keys[place] for place in places[firsts].tolist()] for places, keys in numbered]
     missing = np.logical_or.reduce([missing for _, missing in parts])
     return Groups(codes, list(zip(*columns, strict=True))), missing
+
+
+def _number_text(text: NDArray[Any]) -> Groups:
+    """Sort hashes, which is several times faster than sorting text or filling a dict with it."""
+    hashes = np.zeros(len(text), dtype=np.uint64)
+    unit = np.dtype(np.uint32 if text.dtype.kind == "U" else np.uint8)
+    for characters in packed(text).view(unit).reshape(-1, text.itemsize // unit.itemsize).T:
+        hashes *= _HASH_FACTOR
+        hashes += characters
+    distinct, codes = np.unique(hashes, return_inverse=True)
+    keys = np.empty(len(distinct), dtype=text.dtype)
+    keys[codes] = text
+    collided = (keys[codes] != text).any()
+    return _number(text.tolist()) if collided else Groups(codes, keys.tolist())
 
 
 def _number(keys: list[Any]) -> Groups:
