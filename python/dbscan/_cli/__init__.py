@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dbscan._cli.arguments import UsageError, parse_arguments
 
 _EXTRA_OF_MODULE = {
-    "charset_normalizer": "cli",
+    "chardet": "cli",
     "duckdb": "cli",
     "tqdm": "cli",
     "laspy": "las",

@@ -155,6 +155,11 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether the first row names the columns",
     )
+    add(
+        "--time-format",
+        metavar="PATTERN",
+        help="for dates with the year last: '%%d/%%m/%%Y %%H:%%M'",
+    )
     add("--key", metavar="NAME", help="the array of points in a .npz or .mat file")
 
 

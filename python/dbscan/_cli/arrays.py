@@ -27,8 +27,8 @@ class Arrays(Source):
         self._named = list(named.values())
         self._matrix = np.empty((len(self._named[0]), 0)) if matrix is None else matrix
         self._settings = scratch, arguments.threads
-        n_rows, self._width = self._matrix.shape
-        super().__init__([*map(str, range(1, self._width + 1)), *named], n_rows)
+        self._width: int = self._matrix.shape[1]
+        super().__init__([*map(str, range(1, self._width + 1)), *named], self._matrix.shape[0])
         self.repeated = []
         if not isinstance(self._matrix, np.ndarray):
             self.coordinates = self.candidates()
@@ -48,7 +48,7 @@ class Arrays(Source):
             return self._matrix
         return np.column_stack([self._column(column) for column in columns])
 
-    def dates(self, column: int) -> NDArray[Any]:
+    def dates(self, column: int, _: str | None, /) -> NDArray[Any]:
         values = self._column(column)
         if values.dtype.kind != "M":
             raise self.bad_cell(0, column, "is not a date; give --time-eps without a unit")

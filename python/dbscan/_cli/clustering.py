@@ -55,7 +55,7 @@ def cluster(
     if arguments.metric not in SPHERES and look_geographic(source, columns):
         source.notes.append("these look like degrees: --metric geo takes eps in m or km")
 
-    options = _settings(arguments) | {
+    options: dict[str, Any] = _settings(arguments) | {
         role: _read_role(source, role, column, arguments) for role, column in roles.items()
     }
     with _in_terms_of_flags(source):
@@ -78,7 +78,7 @@ def _read_role(source: Source, role: str, column: int, arguments: Namespace) -> 
     if role == "groups":
         return source.keys(column)
     if role == "times" and isinstance(arguments.time_eps, np.timedelta64):
-        values = source.dates(column)[:, None]
+        values = source.dates(column, arguments.time_format)[:, None]
     elif role == "times" and not source.is_numeric(column):
         raise source.bad_cell(0, column, "is not a number; dates need a --time-eps like 10min")
     else:

@@ -68,7 +68,7 @@ def refuse_row_numbers(source: Source, columns: Sequence[int], points: np.ndarra
         return
     for axis in np.flatnonzero((points[1] == points[0] + 1) & (points[2] == points[0] + 2)):
         if points[0, axis] % 1 == 0 and (np.diff(points[:, axis]) == 1).all():
-            label = source.label(columns[axis])
+            label = source.label(columns[int(axis)])
             raise _ask(source, f"column {label} counts up like an ID or a row index")
 
 

@@ -1,38 +1,20 @@
-"""CSV and TSV. DuckDB finds the layout and parses; a layout that is in doubt is refused."""
+"""CSV and TSV. DuckDB parses them; a file whose header is in doubt is refused."""
 
-import codecs
 import csv
 import glob
 import re
 from argparse import Namespace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import charset_normalizer
 import duckdb
 
 from dbscan._cli.columns import names_wanted_column
 from dbscan._cli.database import connect
-from dbscan._cli.source import TextStyle
+from dbscan._cli.decoding import copy_as_utf8
+from dbscan._cli.layout import DIALECT, find_layout
 from dbscan._cli.table import Table, looks_like_number
-
-# Unicode, and the code pages that Windows saves in.
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "latin_1"),
-    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)),
-    "gb18030",
-]
-# Left to guess these, DuckDB can take an apostrophe for a quote, or drop what follows a #.
-_DIALECT = """quote = '"', escape = '"', comment = '', max_line_size = 16_000_000"""
-_SAMPLE_CHARACTERS = 200_000
-
-
-class _Layout(NamedTuple):
-    separator: str
-    skip: int
-    header: bool
-    types: list[str]
 
 
 class DelimitedTable(Table):
@@ -42,8 +24,8 @@ class DelimitedTable(Table):
         self._connection = connect(scratch, arguments.threads)
         # DuckDB reads this copy, so it never takes the user's file name for a pattern or a URL.
         self._copy = scratch / "input.csv"
-        sample, style = _copy_as_utf8(data, arguments.encoding, self._copy)
-        self._layout = self._find_layout(sample, arguments)
+        sample, style = copy_as_utf8(data, arguments.encoding, self._copy)
+        self._layout = find_layout(self._connection, sample, arguments, scratch)
         self._load()
         names, above, empty = self._remove_all_but_data(sample, arguments)
         super().__init__(self._connection, names, arguments.decimal)
@@ -71,46 +53,12 @@ class DelimitedTable(Table):
             next(islice(records, record, None), None)
             return f"row {row + 1} (line {self._layout.skip + reader.line_num})"
 
-    def _sniff(self, sample: str, separator: str | None, skip: int | None) -> _Layout:
-        path = self._copy.with_name("sample.csv")
-        path.write_text(sample, encoding="utf-8", newline="")
-        given = {k: v for k, v in {"delim": separator, "skip": skip}.items() if v is not None}
-        query = (
-            "SELECT Delimiter, SkipRows, HasHeader, [c.type FOR c IN Columns] "
-            f"FROM sniff_csv($path, {_DIALECT}{''.join(f', {k} = ${k}' for k in given)}, "
-            "sample_size = 2048, ignore_errors = $ragged)"
-        )
-        layout = _Layout(separator or ",", skip or 0, True, ["VARCHAR"])
-        # If no separator fits every line, the first line decides, and loading names the odd one.
-        for ragged in (False, True):
-            values = {"path": glob.escape(str(path)), "ragged": ragged, **given}
-            try:
-                layout = _Layout(*self._connection.execute(query, values).fetchall()[0])
-            except duckdb.InvalidInputException:
-                continue
-            if len(layout.types) > 1:
-                break
-        return layout
-
-    def _find_layout(self, sample: str, arguments: Namespace) -> _Layout:
-        separator, skip = arguments.separator, arguments.skip
-        # DuckDB would split 1,5;2,5 at its commas, so it first sees the file without any.
-        if separator != ",":
-            layout = self._sniff(sample.replace(",", "."), separator, skip)
-            has_numbers = bool({"BIGINT", "DOUBLE"} & set(layout.types))
-            plausible = layout.skip == (skip or 0) or (layout.header and has_numbers)
-            if layout.separator != "," and len(layout.types) > 1 and plausible:
-                return layout
-            if arguments.decimal == "," and '"' not in sample:
-                return layout._replace(separator=layout.separator.replace(",", ";"))
-        return self._sniff(sample, separator, skip)
-
     def _load(self) -> None:
         separator, skip, _, types = self._layout
         columns = ", ".join(f"c{column}: 'VARCHAR'" for column in range(len(types)))
         try:
             self._connection.execute(
-                f"CREATE TABLE cells AS FROM read_csv(?, {_DIALECT}, delim = ?, skip = ?, "
+                f"CREATE TABLE cells AS FROM read_csv(?, {DIALECT}, delim = ?, skip = ?, "
                 f"columns = {{{columns}}}, header = false, auto_detect = false, "
                 "hive_partitioning = false)",
                 [glob.escape(str(self._copy)), separator, skip],
@@ -177,53 +125,12 @@ class DelimitedTable(Table):
             )
 
 
-def _copy_as_utf8(data: bytes, encoding: str | None, copy: Path) -> tuple[str, TextStyle]:
-    """Write the text for DuckDB. Return its first lines and how it was saved."""
-    text, style = _decode(data, encoding)
-    if not text or text.isspace():
-        raise ValueError("the file is empty")
-    returns = text.count("\r") if "\r" in text else 0
-    if returns and "\r\n" in text[: text.find("\n") + 1]:
-        style = style._replace(line_end="\r\n")
-    # DuckDB refuses lines of only spaces, and more than one kind of line end.
-    mixed = returns and not returns == text.count("\r\n") == text.count("\n")
-    if mixed or (" " in text and re.search(r"\n +\r?$", text, re.MULTILINE)):
-        untidy = r'("[^"]*")|(?:\r\n?|\n)(?: +(?![^\r\n]))?'
-        text = re.sub(untidy, lambda match: match[1] or "\n", text)
-    copy.write_text(text, encoding="utf-8", newline="")
-    end = text.find("\n", max(_SAMPLE_CHARACTERS, 3 * text.find("\n")))
-    return text[: end + 1] if end > 0 else text, style
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[str, TextStyle]:
-    guessed = False
-    if encoding is None:
-        best = charset_normalizer.from_bytes(
-            data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-        ).best()
-        if best is None:
-            raise ValueError(
-                "the file is not text in a known encoding; pass --encoding, or give a file whose "
-                "name ends in .csv, .tsv, .parquet, .npy, .npz, .mat, .las or .laz"
-            )
-        encoding = "utf-8" if best.encoding == "ascii" else best.encoding
-        guessed = not encoding.startswith("utf")
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise ValueError(f"--encoding {encoding} is unknown; try utf-8 or cp1252") from None
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding).count("\n") + 1
-        raise ValueError(f"line {line} is not {encoding}; pass another --encoding") from None
-    if data.startswith(codecs.BOM_UTF8):
-        encoding = "utf-8-sig"
-    return text.removeprefix("\ufeff"), TextStyle(encoding=encoding, encoding_is_guess=guessed)
-
-
 def _describe(error: str, separator: str) -> str:
     """Turn DuckDB's page of advice into one line."""
     line = re.search(r"on Line: (\d+)", error)
     place = f"line {line[1]}" if line else "the file"
+    if text := re.search(r"Original Line: \s*(.{1,50})", error):
+        place += f" ({text[1].strip()!r})"
     if counts := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", error):
         return (
             f"{place} has a cell count of {counts[2]}, not {counts[1]}, when split at "

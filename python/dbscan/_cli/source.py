@@ -46,8 +46,8 @@ class Source(ABC):
         """A matrix of these columns, with NaN for each missing value."""
 
     @abstractmethod
-    def dates(self, column: int) -> NDArray[Any]:
-        """The column as datetime64, with NaT for each missing value."""
+    def dates(self, column: int, pattern: str | None, /) -> NDArray[Any]:
+        """The column as datetime64, with NaT for each missing value. `pattern` is strptime's."""
 
     @abstractmethod
     def keys(self, column: int) -> NDArray[Any]:
@@ -62,7 +62,7 @@ class Source(ABC):
 
     def arrow(self) -> "pa.Table":
         """The repeated columns."""
-        table = self.database().execute("FROM cells").to_arrow_table()
+        table = self.database().sql("FROM cells").to_arrow_table()
         return table.rename_columns(self.repeated)
 
     def label(self, column: int) -> str:

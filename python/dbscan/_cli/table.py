@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
-from duckdb import DuckDBPyConnection
+from duckdb import ConstantExpression, DuckDBPyConnection
 from numpy.typing import NDArray
 
 from dbscan._cli.source import Source
 
-_NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d([\d.,]|[\s']\d{3})*(e[-+]?\d+)?\s*", re.IGNORECASE)
 _MISSING = r"(?i)[^\pN]*|#.*"  # Such as NA, a dash, or a spreadsheet's #DIV/0!
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
 _ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
@@ -62,17 +63,23 @@ class Table(Source):
         if self._decimal is None and self.style.separator == ";":
             mark = self._decimal_mark(columns)
         values = self._select([self._plain_number(column, mark) for column in columns])
-        if any(map(np.ma.is_masked, values)):
+        if any(hasattr(cells, "mask") for cells in values):
             mark = self._decimal or self._decimal_mark(columns)
             values = [self._written_numbers(column, mark) for column in columns]
-        matrix = np.stack([np.ma.getdata(cells) for cells in values]).T
+        matrix = np.stack(values).T
         if matrix.size and (matrix.max() >= 2**53 or matrix.min() <= -(2**53)):
             return self._large_integers(columns, matrix)
         return matrix
 
-    def dates(self, column: int) -> NDArray[Any]:
+    def dates(self, column: int, pattern: str | None) -> NDArray[Any]:
         self._connection.execute("SET TimeZone = 'UTC'")
         text = _text(column)
+        problem = "is not a date with the year first; pass --time-format, such as '%d/%m/%Y %H:%M'"
+        if pattern is not None and self._types[column] == "VARCHAR":
+            text = f"coalesce(try_strptime({text}, {ConstantExpression(pattern)})::VARCHAR, '')"
+            problem = f"does not fit --time-format {pattern!r}"
+        elif self.is_numeric(column):
+            problem = "is not a date; for times that are numbers, give --time-eps without a unit"
         # Nanoseconds span only the years 1678 to 2261, so they are kept for cells that have them.
         fine = self._value(rf"bool_or(regexp_matches({text}, '\.\d{{7}}'))")
         moment = (
@@ -87,12 +94,7 @@ class Table(Source):
             ]
         )
         missing = np.ma.getmaskarray(ticks)
-        self._refuse_unread(
-            column,
-            missing,
-            "is not a date like 2024-05-31 14:30, with the year first; "
-            "for times that are numbers, give --time-eps without a unit",
-        )
+        self._refuse_unread(column, missing, problem)
         if zoned.any() and (local := ~zoned & ~missing).any():
             raise self.bad_cell(int(local.argmax()), column, "has no time zone, but others have")
         filled: NDArray[np.int64] = np.ma.filled(ticks, np.iinfo(np.int64).min)
@@ -101,10 +103,14 @@ class Table(Source):
     def keys(self, column: int) -> NDArray[Any]:
         key = f"nfc_normalize({_text(column)})"
         self._connection.execute(f"CREATE TYPE key AS ENUM (SELECT DISTINCT {key} FROM cells)")
-        query = "SELECT min(k), max(k) FROM unnest(enum_range(NULL::key)) AS _(k) GROUP BY lower(k)"
-        for pair in self._connection.execute(f"{query} HAVING count(*) > 1 LIMIT 1").fetchall():
-            self.notes.append(f"{pair[0]!r} and {pair[1]!r} differ in case, so they are two groups")
-        return self._select([f"enum_code({key}::key)"])[0]
+        [(keys,)] = self._connection.execute("SELECT enum_range(NULL::key)[:10_000]").fetchall()
+        spellings: dict[str, str] = {}
+        for text in sorted(keys):
+            first = spellings.setdefault(normalize("NFKC", text).casefold().rstrip("."), text)
+            if first != text:
+                self.notes.append(f"{first!r} and {text!r} look alike, but are two groups")
+                break
+        return np.asarray(self._select([f"enum_code({key}::key)"])[0])
 
     @cached_property
     def _head(self) -> list[tuple[Any, ...]]:
@@ -128,13 +134,15 @@ class Table(Source):
         return f"TRY_CAST({cell} AS DOUBLE)"
 
     def _written_numbers(self, column: int, mark: str) -> NDArray[np.float64]:
-        """Also read a typeset minus, and marks between thousands if --decimal rules out doubt."""
+        """Also read a typeset minus, and marks between thousands where they leave no doubt."""
         other = "," if mark == "." else "."
         text = f"replace({_text(column)}, '\u2212', '-')"
-        between = f"[{other if self._decimal else ''} ''\u00a0\u202f]"
+        between = f"[{other} ''\u00a0\u202f]"
         grouped = rf"[-+]?[1-9]\d?\d?({between}\d{{3}})+([{mark}]\d*)?"
+        doubtful = "" if self._decimal else rf"[-+]?\d+[{other}]\d+"
         bare = (
-            f"CASE WHEN regexp_full_match({text}, '{grouped}') "
+            f"CASE WHEN regexp_full_match({text}, '{doubtful}') THEN NULL "
+            f"WHEN regexp_full_match({text}, '{grouped}') "
             f"THEN regexp_replace({text}, '{between}', '', 'g') "
             f"WHEN NOT contains({text}, '{other}') THEN {text} END"
         )
@@ -150,27 +158,30 @@ class Table(Source):
         return np.asarray(np.ma.filled(values, np.nan))
 
     def _decimal_mark(self, columns: Sequence[int]) -> str:
-        """The mark that these columns use. It must not pass for a mark between thousands."""
-        usual = "," if self.style.separator == ";" else "."
-        doubtful = None
-        for mark in (usual, "." if usual == "," else ","):
-            for column in columns:
-                text = f"c{column}::VARCHAR"
-                marked = rf"contains({text}, '{mark}') AND regexp_matches({text}, '\d[{mark}]\d')"
-                grouped = rf"regexp_full_match({text}, '\s*\D?[1-9]\d?\d?([{mark}]\d{{3}})+\s*')"
-                if self._any(marked if mark == usual else f"{marked} AND NOT {grouped}"):
-                    return mark
-                if doubtful is None and mark != usual and self._any(marked):
-                    row = int(self._select([f"coalesce({marked}, false)"])[0].argmax())
-                    doubtful = self.bad_cell(
-                        row,
-                        column,
-                        f"can be read in two ways; pass --decimal {mark} if it has decimals, "
-                        f"or --decimal {usual} if it has thousands",
-                    )
-        if doubtful:
-            raise doubtful
-        return "."
+        """The mark that these columns use. The less usual one must not pass for thousands."""
+        usual, other = ",." if self.style.separator == ";" else ".,"
+        texts = {column: f"c{column}" for column in columns if self._types[column] == "VARCHAR"}
+
+        def ends_in(mark: str, text: str) -> str:
+            fraction = rf"'^[^{mark}]*[{mark}]\d+([eE][-+]?\d+)?\s*$'"
+            return f"contains({text}, '{mark}') AND regexp_matches({text}, {fraction})"
+
+        if any(self._any(ends_in(usual, text)) for text in texts.values()):
+            return usual
+        marked = [column for column, text in texts.items() if self._any(ends_in(other, text))]
+        for column in marked:
+            thousands = rf"regexp_full_match({_text(column)}, '[^\d]?[1-9]\d?\d?[{other}]\d{{3}}')"
+            if self._any(f"{ends_in(other, texts[column])} AND NOT {thousands}"):
+                return other
+        if not marked:
+            return usual
+        [found] = self._select([f"coalesce({ends_in(other, texts[marked[0]])}, false)"])
+        raise self.bad_cell(
+            int(found.argmax()),
+            marked[0],
+            f"can be read in two ways; pass --decimal '{other}' if it has decimals, "
+            f"or --decimal '{usual}' if it has thousands",
+        )
 
     def _any(self, condition: str) -> bool:
         query = f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"

@@ -69,10 +69,11 @@ def _write_text(source: Source, labels: Labels, path: Path) -> None:
     utf8 = path.with_suffix(".utf8")
     connection.execute(
         f"COPY (SELECT {', '.join(f'${n + 4}::VARCHAR' for n in range(len(header)))} "
-        f"UNION ALL {rows}) TO $1 (FORMAT csv, HEADER false, DELIMITER $2, NEW_LINE $3)",
+        f"UNION ALL SELECT COLUMNS(*)::VARCHAR FROM ({rows})) "
+        "TO $1 (FORMAT csv, HEADER false, DELIMITER $2, NEW_LINE $3)",
         [str(utf8), separator, source.style.line_end, *header],
     )
-    if source.style.encoding in {"utf-8", "utf_8"}:
+    if source.style.encoding == "utf-8":
         utf8.replace(path)
         return
     # In its own encoding a cell keeps its bytes, even if the encoding was guessed wrongly.

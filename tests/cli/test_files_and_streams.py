@@ -1,0 +1,160 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import dbscan
+from dbscan._cli import picture, progress
+from dbscan._cli.database import connect
+
+from .conftest import save
+
+TEXT = "x,y\n0,0\n0,1\n9,9\n"
+LABELLED = b"x,y,cluster,kind\n0,0,0,core\n0,1,0,core\n9,9,-1,noise\n"
+FLAGS = "--eps 1 --min-pts 2"
+PROGRAM = [sys.executable, "-m", "dbscan", *FLAGS.split()]
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
+
+
+@pytest.fixture(autouse=True)
+def _input(command):  # noqa: ARG001 (the command's folder)
+    save(TEXT)
+
+
+def test_pipes():
+    done = subprocess.run(PROGRAM, input=TEXT.encode(), capture_output=True, check=True)
+    assert done.stdout == LABELLED
+    assert b"2 core, 0 border, 1 noise" in done.stderr
+
+
+def test_a_terminal_gets_only_the_summary(command, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert command.succeeds(f"in.csv {FLAGS}") == b""
+    assert "Add -o" in command.summary
+    assert command.succeeds(f"in.csv {FLAGS} -o - --quiet") == LABELLED
+    assert command.summary == ""
+
+
+@pytest.mark.parametrize(
+    ("terminal", "flag", "delay", "shown"),
+    [
+        (True, "", 0, True),
+        (True, "", 60, False),
+        (False, "", 0, False),
+        (False, "--progress", 60, True),
+    ],
+)
+def test_progress_bar(command, monkeypatch, terminal, flag, delay, shown):
+    fit = dbscan.fit
+    monkeypatch.setattr(dbscan, "fit", lambda *a, **k: time.sleep(0.1) or fit(*a, **k))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", delay)
+    assert command.succeeds(f"in.csv {FLAGS} {flag}") == LABELLED
+    assert ("%|" in command.summary) == shown
+
+
+@posix_only
+@pytest.mark.parametrize("output", ["in.csv", "./in.csv", "soft.csv", "hard.csv"])
+def test_the_input_is_never_replaced(command, output):
+    Path("soft.csv").symlink_to("in.csv")
+    Path("hard.csv").hardlink_to("in.csv")
+    assert "is the input" in command.fails(f"in.csv {FLAGS} -o {output}")
+
+
+@pytest.mark.parametrize(
+    ("stream", "mode", "line"), [("stdin", "r", "-o in.csv"), ("stdout", "a", "in.csv")]
+)
+def test_nor_is_a_redirected_input(command, monkeypatch, stream, mode, line):
+    with Path("in.csv").open(mode) as file, monkeypatch.context() as patch:
+        patch.setattr(sys, stream, file)
+        message = command.fails(f"{FLAGS} {line}")
+    assert "is the input" in message
+
+
+def test_a_late_failure_leaves_the_old_output(command, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    save("old", "out.csv")
+    monkeypatch.setattr(picture, "save_picture", fill_the_disk)
+    assert "No space" in command.fails(f"in.csv {FLAGS} -o out.csv --plot out.png")
+
+
+@posix_only
+def test_a_replaced_output_keeps_its_link_and_permissions(command):
+    save("old", "private.csv")
+    Path("private.csv").chmod(0o600)
+    Path("out.csv").symlink_to("private.csv")
+    command.succeeds(f"in.csv {FLAGS} -o out.csv")
+    assert Path("private.csv").read_bytes() == LABELLED
+    assert Path("private.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("absent.csv", "absent.csv: No such file"),
+        ("absent.npy", "absent.npy: No such file"),
+        ("book.xlsx", "save it as CSV"),
+        ("in.csv -o out.xlsx", "must end in one of .csv"),
+        ("in.csv -o absent/out.csv", "the folder absent does not exist"),
+        ("in.csv -o out.las", "only LAS or LAZ input"),
+        ("in.csv --plot out.csv", "must end in one of .png"),
+    ],
+)
+def test_bad_names(command, line, message):
+    assert message in command.fails(f"{line} {FLAGS}")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "name", ["i[n].csv", "*.csv", "it's $1.csv", "~", "x=1/a.csv", "s3://b/a.csv"]
+)
+def test_a_name_is_only_a_name(command, name):
+    save("x,y\n5,5\n")
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    save(TEXT, name)
+    command.succeeds(FLAGS, name, "-o", f"{name}.csv")
+    assert Path(f"{name}.csv").read_bytes() == LABELLED
+
+
+def test_duckdb_fetches_no_extensions():
+    query = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_extensions'"
+    assert connect(Path(), None).execute(query).fetchall() == [("false",), ("false",)]
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_nothing(number):
+    os.mkfifo("pipe")
+    environment = os.environ | {"TMPDIR": str(Path.cwd())}
+    line = [*PROGRAM, "pipe", "-o", "out.csv"]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, env=environment) as process:
+        with Path("pipe").open("wb"):  # Returns once the command is reading.
+            process.send_signal(number)
+        assert process.stderr.read() == b""
+    assert process.returncode == 128 + number
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "pipe"]
+
+
+@posix_only
+def test_a_closed_pipe_is_no_error():
+    with subprocess.Popen(
+        [*PROGRAM, "in.csv"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def test_help_loads_no_heavy_library():
+    line = [sys.executable, "-X", "importtime", "-m", "dbscan", "--help"]
+    log = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    loaded = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
+    assert "argparse" in loaded
+    assert not loaded & {"duckdb", "pandas", "pyarrow", "scipy", "matplotlib"}

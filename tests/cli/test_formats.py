@@ -1,0 +1,161 @@
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import laspy
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import scipy.io
+import scipy.sparse
+from scipy.spatial.distance import cdist
+
+import reference
+
+from .conftest import read_rows, save
+
+FLAGS = "--eps 0.6 --min-pts 4"
+
+
+@pytest.fixture
+def expected(points):
+    return reference.fit(points, 0.6, 4)
+
+
+def save_scan(name, points):
+    las = laspy.create(point_format=3)
+    las.header.scales, las.header.offsets = [0.001] * 3, [500, 0, 0]
+    las.x, las.y, las.z = points[:, 0], points[:, 1], np.zeros(len(points))
+    las.intensity = np.arange(len(points))
+    las.write(name)
+
+
+SAVERS = {
+    "in.npy": np.save,
+    "in.npz": lambda name, x: np.savez(name, x=x, truth=np.zeros(len(x))),
+    "in.mat": lambda name, x: scipy.io.savemat(name, {"X": x, "k": 3, "note": "text"}),
+    "in.PARQUET": lambda name, x: pq.write_table(pa.table({"x": x[:, 0], "y": x[:, 1]}), name),
+    "vectors.parquet": lambda name, x: pq.write_table(pa.table({"v": x.tolist()}), name),
+    "fields.npy": lambda name, x: np.save(name, np.rec.fromarrays(x.T, names="x,y")),
+    "in.tsv": lambda name, x: np.savetxt(name, x, delimiter="\t"),
+    "in.las": save_scan,
+    "in.laz": save_scan,
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_every_input(command, points, expected, name):
+    SAVERS[name](name, points)
+    command.succeeds(f"{name} {FLAGS} -o out.csv")
+    assert [int(row[-2]) for row in read_rows("out.csv")[1:]] == expected.labels.tolist()
+
+
+@pytest.mark.parametrize("name", ["in.npy", "in.npz", "in.mat", "in.PARQUET", "in.las", "in.laz"])
+def test_a_cut_file_is_named(command, points, name):
+    SAVERS[name](name, points)
+    Path(name).write_bytes(Path(name).read_bytes()[:-340])
+    assert f"{name} cannot be read" in command.fails(f"{name} {FLAGS}")
+
+
+def test_every_output_of_an_array(command, points, expected):
+    np.save("in.npy", points)
+    for suffix in ("NPY", "npz", "mat", "tsv", "parquet"):
+        command.succeeds(f"in.npy {FLAGS} -o out.{suffix}")
+    labels = expected.labels.tolist()
+    assert np.load("out.NPY").tolist() == labels
+    with np.load("out.npz") as archive:
+        for arrays in (archive, scipy.io.loadmat("out.mat")):
+            assert arrays["labels"].ravel().tolist() == labels
+            assert arrays["core"].ravel().tolist() == expected.core.tolist()
+    assert [row[0] for row in read_rows("out.tsv", "\t")] == ["cluster", *map(str, labels)]
+    table = pq.read_table("out.parquet").to_pydict()
+    assert table["cluster"] == labels
+    assert [kind == "core" for kind in table["kind"]] == expected.core.tolist()
+
+
+def test_arrays_are_chosen_by_name(command, points):
+    weights = np.arange(len(points)) % 3
+    np.savez("in.npz", a=points, b=points * 9, w=weights)
+    assert "a (120, 2), b (120, 2), w (120,)" in command.fails(f"in.npz {FLAGS}")
+    labels = command.labels(f"in.npz {FLAGS} --key a --weights w --columns 2")
+    assert labels == reference.cluster(points[:, 1:], 0.6, 4, weights=weights).tolist()
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.zeros((2, 2, 2)), "shape (2, 2, 2)"),
+        (np.array(["a"]), "real numbers"),
+        (np.array([{}]), "cannot be read"),
+        (np.array([[0, 0], [0, np.nan]]), "row 2, column 2"),
+        (np.array([[1, 0.5], [2, 0.1], [3, 0.2]]), "column 1 counts up"),
+    ],
+)
+def test_unfit_arrays(command, array, message):
+    np.save("in.npy", array)
+    assert message in command.fails(f"in.npy {FLAGS}")
+
+
+def test_precomputed(command, points, expected):
+    distances = cdist(points, points)
+    np.savetxt("in.csv", distances, delimiter=",")
+    np.save("in.npy", distances)
+    scipy.sparse.save_npz("in.npz", scipy.sparse.csr_array(distances * (distances < 1)))
+    for name in ("in.csv", "in.npy", "in.npz"):
+        assert command.labels(f"{name} {FLAGS} --metric precomputed") == expected.labels.tolist()
+
+
+def test_parquet_keeps_its_types_and_metadata(command):
+    columns = {
+        "x": pa.array(np.array([0.1, 0.1, 0.1], np.float16)),
+        "y": pa.array([Decimal("1.50")] * 3),
+        "t": pa.array([1, 3, 6], pa.timestamp("ns", "Europe/Paris")),
+        "g": pa.array(["a", "a", "a"]).dictionary_encode(),
+        "G": pa.array([{"a": 1}, None, {"a": 2}]),
+    }
+    pq.write_table(pa.table(columns, metadata={"geo": "{}"}), "in.parquet")
+    flags = "--columns x,y --times t --time-eps 2ns --groups g --eps 1 --min-pts 2"
+    command.succeeds(f"in.parquet {flags} -o out.parquet")
+    written = pq.read_table("out.parquet")
+    assert written.select(range(5)).equals(pq.read_table("in.parquet"), check_metadata=True)
+    assert written["cluster"].to_pylist() == [0, 0, -1]
+
+
+def test_text_stays_text_in_parquet(command):
+    save("x,zip,town\n1.50,007,São Paulo\n", encoding="cp1252")
+    assert "--encoding" in command.fails("in.csv -c x --eps 1 -o out.parquet")
+    command.succeeds("in.csv -c x --eps 1 -o out.parquet --encoding cp1252")
+    assert pq.read_table("out.parquet").to_pylist() == [
+        {"x": "1.50", "zip": "007", "town": "São Paulo", "cluster": -1, "kind": "noise"}
+    ]
+
+
+def test_a_scan_gains_two_fields(command, points, expected):
+    save_scan("in.las", points)
+    command.succeeds(f"in.las {FLAGS} -o out.laz")
+    given, written = laspy.read("in.las"), laspy.read("out.laz")
+    assert written.header.are_points_compressed
+    for name in given.point_format.dimension_names:
+        np.testing.assert_array_equal(written[name], given[name])
+    np.testing.assert_array_equal(written["cluster"], expected.labels)
+    np.testing.assert_array_equal(written["kind"] == 2, expected.core)
+
+
+@pytest.mark.parametrize(
+    ("module", "line", "extra"),
+    [
+        ("duckdb", "in.csv", "cli"),
+        ("laspy", "in.las", "las"),
+        ("lazrs", "in.laz", "las"),
+        ("scipy.io", "in.mat", "mat"),
+        ("pyarrow", "in.csv -o out.parquet", "parquet"),
+        ("matplotlib.figure", "in.csv --plot out.png", "plot"),
+    ],
+)
+def test_a_missing_extra_is_named(command, monkeypatch, module, line, extra):
+    save("", line.split()[0])
+    monkeypatch.setitem(sys.modules, module, None)
+    for importer in ("picture", "delimited"):
+        monkeypatch.delitem(sys.modules, f"dbscan._cli.{importer}", raising=False)
+    assert f"pip install 'dbscan-exact[{extra}]'" in command.fails(f"{line} --eps 1")

@@ -1,0 +1,155 @@
+import inspect
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dbscan
+import reference
+from dbscan._cli import main
+
+from .conftest import read_rows, save
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "seabirds.csv"
+
+
+@pytest.fixture
+def frame(command, points):  # noqa: ARG001 (the command's folder)
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(points, columns=["x", "y"])
+    frame["w"] = rng.integers(0, 8, len(frame)) / 2
+    frame["t"] = rng.integers(0, 10, len(frame))
+    frame["g"] = rng.choice(["7", "007"], len(frame))
+    frame.to_csv("in.csv", index=False)
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--metric Manhattan", {"metric": "manhattan"}),
+        ("--metric minkowski --p 5", {"metric": "minkowski", "p": 5}),
+        ("--period 4", {"period": 4}),
+        ("--period 4,none", {"period": [4, None]}),
+        ("--weights W", {"weights": "w"}),
+        ("--times t --time-eps 3", {"times": "t", "time_eps": 3}),
+        ("--groups g", {"groups": "g"}),
+        ("--border noise", {"border": "noise"}),
+        ("--min-cluster-size 20 --threads 1", {"min_cluster_size": 20}),
+    ],
+)
+def test_flags_reach_the_clustering(command, frame, points, flags, options):
+    for role in options.keys() & {"weights", "times", "groups"}:
+        options = options | {role: frame[options[role]].to_numpy()}
+    expected = reference.fit(points, 0.6, 4, **options)
+    command.succeeds(f"in.csv --columns x,y --eps 0.6 --min-pts 4 {flags} -o out.csv")
+    written = pd.read_csv("out.csv")
+    assert written["cluster"].tolist() == expected.labels.tolist()
+    kinds = np.select([expected.core, expected.labels >= 0], ["core", "border"], "noise")
+    assert written["kind"].tolist() == kinds.tolist()
+
+
+def test_help_has_examples_and_every_option_of_fit(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    text = capsys.readouterr().out
+    assert "examples:" in text
+    for name in list(inspect.signature(dbscan.fit).parameters)[1:]:
+        assert re.search(rf"--{name.replace('_', '-')}\b", text)
+
+
+@pytest.mark.usefixtures("frame")
+def test_auto_prints_the_suggested_eps(command, points):
+    labels = command.labels("in.csv --columns x,y --eps auto --min-pts 4")
+    eps = float(re.search(r"auto chose (\S+)", command.summary)[1])
+    assert eps == dbscan.suggest_eps(points, 4)
+    assert labels == reference.cluster(points, eps, 4).tolist()
+
+
+@pytest.mark.parametrize(
+    ("eps", "label"), [("111", 0), ("111m", 0), ("0.111KM", 0), ("0.11 km", -1), ("110m", -1)]
+)
+def test_geo_units(command, eps, label):
+    save("0,0\n0.0007,0.0007\n")
+    assert command.labels("in.csv --metric geo --min-pts 2", "--eps", eps) == [label, label]
+
+
+@pytest.mark.parametrize(
+    ("times", "flags"),
+    [
+        (["2024-05-01 10:00", "2024-05-01T10:10:00", "2024-05-01 10:20:01"], ["10min"]),
+        (["2024-05-01T10:00Z", "2024-05-01T12:10+02:00", "2024-05-01T10:00-03:30"], ["600s"]),
+        (["1024-05-01", "1024-05-03", "1024-05-06"], ["2d"]),
+        ([f"2024-05-01 10:00:00.00000000{n}" for n in (1, 3, 6)], ["2ns"]),
+        ([str(1_700_000_000_000_000_000 + n) for n in (1, 3, 6)], ["2"]),
+        (["1/2/24", "2/2/24", "1/3/24"], ["24h", "--time-format", "%d/%m/%y"]),
+        (["Jan 1 '24", "Jan 2 '24", "Feb 1 '24"], ["1d", "--time-format", "%b %d '%y"]),
+    ],
+)
+def test_times(command, times, flags):
+    save("x,t\n" + "".join(f"0,{time}\n" for time in times))
+    assert command.labels("in.csv --eps 1 --min-pts 2 --times t", "--time-eps", *flags) == [
+        0,
+        0,
+        -1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("times", "span", "message"),
+    [
+        (["01/02/03", "01/02/03"], "1d", "--time-format"),
+        (["2024-05-01", "2024-13-01"], "1d", "row 2 (line 3), column t: '2024-13-01'"),
+        (["2024-05-01", ""], "1d", "row 2 (line 3), column t: an empty cell"),
+        (["2024-05-01 10:00:00Z", "2024-05-01 10:00:00"], "1d", "no time zone"),
+        (["2024-05-01", "2024-05-01"], "5", "like 10min"),
+        (["1", "2"], "5min", "without a unit"),
+    ],
+)
+def test_doubtful_times(command, times, span, message):
+    save("x,t\n" + "".join(f"0,{time}\n" for time in times))
+    assert message in command.fails(f"in.csv --eps 1 --times t --time-eps {span}")
+
+
+def test_large_integer_coordinates_are_not_rounded(command):
+    save("x\n" + "".join(f"{2**60 + n}\n" for n in (0, 1, 3)))
+    assert command.labels("in.csv --eps 1 --min-pts 2") == [0, 0, -1]
+
+
+def test_group_keys_ignore_spaces_and_accent_forms(command):
+    save("x,g\n0,café\n0, cafe\u0301 \n0,Café\n0,\n0,\n")
+    assert command.labels("in.csv --eps 1 --min-pts 2 --groups g") == [0, 0, -1, 1, 1]
+    assert "look alike" in command.summary
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "give --eps"),
+        ("--eps wide", "--eps wide is not a distance"),
+        ("--eps 5km", "needs --metric geo"),
+        ("--eps 0", "--eps must be positive"),
+        ("--eps 1 --min-pts 0", "--min-pts must be"),
+        ("--eps 1 --metric taxi", "manhattan"),
+        ("--eps 1 --p 3", "--p 3.0 has no meaning with --metric euclidean"),
+        ("--eps 1 --times t", "--time-eps"),
+        ("--eps 1 --times t --time-eps 5m", "min, h, d"),
+        ("--eps auto --metric precomputed", "give a number"),
+        ("--eps 1 --colour red", "unrecognized"),
+    ],
+)
+def test_bad_flags_are_refused_before_reading(command, flags, message):
+    assert message in command.fails(f"absent.csv {flags}")
+
+
+def test_the_example(command):
+    command.succeeds("--metric geo --eps 1.5km -o out.csv --plot out.png", str(EXAMPLE))
+    places = pd.read_csv(EXAMPLE)[["latitude", "longitude"]].to_numpy()
+    expected = reference.cluster(places, 1500, 5, metric="geo")
+    assert [int(row[-2]) for row in read_rows("out.csv")[1:]] == expected.tolist()
+    assert f"{expected.max() + 1} clusters" in command.summary
+    assert f"{(expected < 0).sum()} noise" in command.summary
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
