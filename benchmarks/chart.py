@@ -60,4 +60,4 @@ def _draw_memory(axes: Axes, bars: list[Bar]) -> None:
     axes.scatter(peers, rows, color=PEER, label="fastest peer")
     axes.scatter(ours, rows, color=OURS, label="dbscan-exact")
     axes.scatter(bounds, rows, color="black", marker="|", label="our memory bound")
-    axes.set(xscale="log", title="Extra peak memory in MB (under 1 shown as 1)")
+    axes.set(xscale="log", title="Extra peak memory", xlabel="MB (less than 1 is shown as 1)")

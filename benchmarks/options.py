@@ -11,7 +11,6 @@ from sklearn.neighbors import NearestNeighbors
 
 import dbscan
 import synthetic
-from contestants import scikit_learn
 from measuring import Measurement, measure_apart
 from settings import Settings
 from tables import milliseconds, print_table, ratio
@@ -61,7 +60,7 @@ def _scikit_learn_pairs(settings: Settings) -> Iterator[tuple[str, Call, Call]]:
         yield metric, _ours(points, **options), partial(model(**options).fit_predict, points)
     for metric, workload in _on_spheres(rows).items():
         call = _ours(workload.points, workload.eps, metric=metric)
-        yield metric, call, partial(scikit_learn, workload)
+        yield metric, call, partial(_scikit_learn_mapped, workload)
 
     weights = np.random.default_rng(9).uniform(0.5, 1.5, rows)
     theirs = partial(model(eps).fit_predict, points, sample_weight=weights)
@@ -74,6 +73,12 @@ def _scikit_learn_pairs(settings: Settings) -> Iterator[tuple[str, Call, Call]]:
     ):
         theirs = partial(model(reach, metric="precomputed").fit_predict, distances)
         yield name, _ours(distances, reach, metric="precomputed"), theirs
+
+
+def _scikit_learn_mapped(workload: Workload) -> np.ndarray:
+    """Cosine and haversine by way of unit vectors, which lets it use its kd-tree."""
+    points, eps, min_pts, _ = workload.as_euclidean()
+    return DBSCAN(eps, min_samples=min_pts, n_jobs=-1).fit_predict(points)
 
 
 def _sorted_graph(points: np.ndarray, eps: float) -> Any:

@@ -21,18 +21,24 @@ class Workload(NamedTuple):
     def head(self, rows: int) -> Self:
         return self._replace(points=self.points[:rows])
 
-    def as_euclidean(self) -> Self:
+    def as_euclidean(self) -> "Workload":
         """The same neighbours under the Euclidean metric, which is all that most peers have."""
-        if self.metric == "cosine":
-            lengths = np.sqrt(np.einsum("ij,ij->i", self.points, self.points))
-            points, eps = self.points / lengths[:, None], np.sqrt(2 * self.eps)
-        elif self.metric == "geo":
-            latitude, longitude = np.radians(self.points.T)
-            ring = np.cos(latitude)
-            axes = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
-            points, eps = np.column_stack(axes), 2 * np.sin(self.eps / EARTH_RADIUS / 2)
-        else:
-            return self
+        match self.metric:
+            case "euclidean":
+                return self
+            case "cosine":
+                lengths = np.sqrt(np.einsum("ij,ij->i", self.points, self.points))
+                points, eps = self.points / lengths[:, None], np.sqrt(2 * self.eps)
+            case "geo":
+                in_radians = np.radians(self.points), self.eps / EARTH_RADIUS
+                return Workload(*in_radians, self.min_pts, "haversine").as_euclidean()
+            case "haversine":
+                latitude, longitude = self.points.T
+                ring = np.cos(latitude)
+                axes = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+                points, eps = np.column_stack(axes), 2 * np.sin(self.eps / 2)
+            case _:
+                raise ValueError(f"metric={self.metric!r} has no Euclidean form")
         return self._replace(points=points, eps=float(eps), metric="euclidean")
 
     @property
