@@ -101,11 +101,10 @@ def _combine(parts: list[tuple[Groups, NDArray[np.bool_]]]) -> tuple[Groups, NDA
 
 def _number_text(text: NDArray[Any]) -> Groups:
     """Sort hashes, which is several times faster than sorting text or filling a dict with it."""
-    hashes = np.zeros(len(text), dtype=np.uint64)
     unit = np.dtype(np.uint32 if text.dtype.kind == "U" else np.uint8)
-    for characters in packed(text).view(unit).reshape(-1, text.itemsize // unit.itemsize).T:
-        hashes *= _HASH_FACTOR
-        hashes += characters
+    width = text.itemsize // unit.itemsize
+    characters = packed(text).view(unit).reshape(len(text), width)
+    hashes = np.einsum("ij,j->i", characters, np.full(width, _HASH_FACTOR).cumprod())
     distinct, codes = np.unique(hashes, return_inverse=True)
     keys = np.empty(len(distinct), dtype=text.dtype)
     keys[codes] = text
