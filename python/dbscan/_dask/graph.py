@@ -16,9 +16,9 @@ T = TypeVar("T")
 # Messages by (sender, receiver). An empty message is left out.
 Mail: TypeAlias = dict[tuple[int, int], T]
 
-# With more senders and more receivers than this, mail goes through relays. That moves the data
-# twice, but takes about 2 n^1.5 tasks and not n^2.
-MOST_DIRECT = 64
+# With more pairs of a sender and a receiver than this, mail goes through relays. That moves the
+# data twice, but takes about 2 n^1.5 tasks and not n^2.
+MOST_DIRECT = 10_000
 
 
 def opened(inbox: Sequence[Mail[T]]) -> dict[int, T]:
@@ -76,7 +76,7 @@ class Graph:
     def exchange(self, step: str, outboxes: Sequence[TaskRef], receivers: int) -> list[Any]:
         """Deliver the `Mail` in `outboxes`. Returns each receiver's inbox, as a task's argument."""
         everyone = range(receivers)
-        if min(len(outboxes), receivers) <= MOST_DIRECT:
+        if len(outboxes) * receivers <= MOST_DIRECT:
             return self._deliver(step, outboxes, [everyone] * len(outboxes), receivers)
 
         districts = _groups(receivers)

@@ -82,7 +82,7 @@ def answer(
     if replies := list(opened(inbox).values()):
         numbers[np.flatnonzero(settled.sizes)] = np.concatenate(replies)
     small = narrowed(numbers, int(numbers.max()))
-    labels = small[np.append(settled.ranks, -1)].take(owned.labels)
+    labels = small[np.append(settled.ranks, -1)][owned.labels]
     labels[settled.moved_places] = small[settled.moved_ranks]
     pieces = np.split(labels, np.cumsum([len(offsets) for offsets in owned.offsets.values()])[:-1])
     # A view would keep all the labels in memory until the last batch had taken its own.
@@ -97,7 +97,7 @@ def gather(inbox: Sequence[Mail[Answer]], folded: Sequence[Folded], rows: int) -
     answers = opened(inbox).values()
     labels = np.full(rows, -1, np.result_type(np.int8, *{sent.labels.dtype for sent in answers}))
     for sent in answers:
-        labels.put(sent.offsets, sent.labels)
+        labels[sent.offsets] = sent.labels
     for copies, originals in folded:
         labels[copies] = labels[originals]
     return labels

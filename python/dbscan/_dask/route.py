@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from dbscan._dask.arrays import Floats, Integers, Mask, narrowed
 from dbscan._dask.chunks import Block
 from dbscan._dask.graph import Mail
+from dbscan._dask.grid import Grid
 from dbscan._dask.partition import HALO_STEPS, Node, Part, Partition
+
+Zones = NDArray[np.uint8]
 
 
 class Zone(IntEnum):
@@ -27,7 +30,7 @@ class Rows(NamedTuple):
 
     offsets: Integers  # From the batch's first row.
     points: NDArray[Any]
-    zones: NDArray[np.uint8]
+    zones: Zones
     weights: Floats | None  # None if all are 1.
     sizes: Integers | None  # How many rows each stands for. None if all are 1.
 
@@ -48,7 +51,7 @@ def route(block: Block, batch: int, partition: Partition) -> tuple[Mail[Rows], l
 
     mail: Mail[Rows] = {}
     folded = []
-    for part, index, zones in _Descent(partition, block.points).parts():
+    for part, index, zones in _shares(partition, block.points):
         points, weights = block.take(index)
         places = narrowed(index, len(block.points)) if offsets is None else offsets.take(index)
         rows = Rows(places, points, zones, weights, None)
@@ -59,6 +62,23 @@ def route(block: Block, batch: int, partition: Partition) -> tuple[Mail[Rows], l
     return mail, folded
 
 
+def _shares(partition: Partition, points: NDArray[Any]) -> Iterator[tuple[Part, Integers, Zones]]:
+    """Each part's rows in order. The grid places most, and the tree of cuts the rest."""
+    numbers = Grid(partition, len(points)).parts_of(points)
+    order = np.argsort(numbers, kind="stable")  # A radix sort, since the type is small.
+    every_number = np.arange(len(partition.parts), dtype=numbers.dtype)
+    unplaced, *placed = np.split(order, np.searchsorted(numbers, every_number, sorter=order))
+    descent = _Descent(partition, points.take(unplaced, axis=0))
+    found = {part.number: (unplaced[index], zones) for part, index, zones in descent.parts()}
+    for part, index in zip(partition.parts, placed, strict=True):
+        extra, extra_zones = found.get(part.number, (index[:0], np.empty(0, np.uint8)))
+        if len(index) + len(extra):
+            places = np.searchsorted(index, extra)
+            zones = np.zeros(len(index) + len(extra), np.uint8)
+            zones[places + np.arange(len(extra))] = extra_zones
+            yield part, np.insert(index, places, extra), zones
+
+
 class _Descent:
     """Takes all rows down the tree of cuts together. A row near a cut goes down both sides."""
 
@@ -67,7 +87,7 @@ class _Descent:
         self.columns = partition.space.coordinates(points, partition.axes)
         self.shared = np.zeros(len(points), bool)
 
-    def parts(self) -> Iterator[tuple[Part, Integers, NDArray[np.uint8]]]:
+    def parts(self) -> Iterator[tuple[Part, Integers, Zones]]:
         pending: list[tuple[Node, Integers]] = [(self.root, np.arange(len(self.shared)))]
         while pending:
             node, index = pending.pop()
@@ -82,7 +102,7 @@ class _Descent:
             for (_, child), chosen in zip(node.sides, near, strict=True):
                 pending.append((child, index.compress(chosen)))
 
-    def _zones(self, part: Part, index: Integers) -> NDArray[np.uint8]:
+    def _zones(self, part: Part, index: Integers) -> Zones:
         shared = np.flatnonzero(self.shared.take(index))
         owned, inner = np.ones((2, len(shared)), bool)
         for axis, span in part.box.items():
