@@ -5,6 +5,10 @@
 #include <dbscan/points.hpp>
 #include <vector>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 // Both functions take `metric`, `p`, `period`, `nan`, `threads`, `progress` and `weights` that are
@@ -25,3 +29,7 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
             const Options& options = {});
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

@@ -6,6 +6,10 @@
 #include <dbscan/points.hpp>
 #include <vector>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 /// The label of a point that is in no cluster.
@@ -48,3 +52,7 @@ Result cluster(const Real* data, std::size_t n, std::size_t dims, double eps, st
 const char* instruction_set();
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

@@ -7,6 +7,10 @@
 #include <variant>
 #include <vector>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 enum class Metric : std::uint8_t {
@@ -14,7 +18,7 @@ enum class Metric : std::uint8_t {
   manhattan,
   chebyshev,
   minkowski,  ///< With the power `Options::p`.
-  cosine,     ///< One minus the cosine. A zero row is at 0 from another zero row, else at 1.
+  cosine,     ///< One minus the cosine. A zero row is at 1 from every other row.
   geo,        ///< Latitude and longitude in degrees; eps in metres.
   haversine,  ///< Latitude, longitude and eps in radians.
 };
@@ -74,3 +78,7 @@ class Cancelled : public std::exception {
 };
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

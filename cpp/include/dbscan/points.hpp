@@ -3,6 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 /// The most rows that one call takes.
@@ -59,3 +63,7 @@ struct Points {
 };
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

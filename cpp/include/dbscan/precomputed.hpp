@@ -7,6 +7,10 @@
 #include <dbscan/points.hpp>
 #include <variant>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 /// A read-only view of distances in compressed sparse rows. Row i lists its neighbours at the
@@ -39,3 +43,7 @@ std::size_t cluster_precomputed_into(Output output, const Distances& distances, 
                                      std::int64_t min_pts, const Options& options = {});
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

@@ -6,6 +6,10 @@
 #include <memory>
 #include <vector>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
 namespace dbscan {
 
 /// Labels new points against a finished clustering. It keeps its own copy of the core points, in
@@ -30,3 +34,7 @@ class Predictor {
 };
 
 }  // namespace dbscan
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif

@@ -1,5 +1,6 @@
 #include "run/team.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
 #ifdef __linux__
@@ -83,7 +84,7 @@ void Team::run(const Loop& loop) {
   take_pieces();
   if (shared) await_helpers();
   if (failed_) std::rethrow_exception(failure_);
-  reached_ = target_ = std::max(reached_, target_);
+  reached_ = target_;
 }
 
 // A helper takes a seat only while the loop is open, so the caller never waits for one that the
@@ -135,7 +136,8 @@ void Team::checkpoint() {
   if (!progress_ || std::this_thread::get_id() != caller_ || Clock::now() < next_report_) return;
   const auto taken = static_cast<double>(std::min(next_.load(), loop_.count));
   const double share = taken / static_cast<double>(std::max<std::size_t>(loop_.count, 1));
-  report(std::min(reached_ + (std::max(target_ - reached_, 0.0) * share), std::max(reached_, target_)));
+  report(std::min(std::lerp(reached_, target_, pace_ == Pace::rising ? share * share : share),
+                  target_));
   next_report_ = Clock::now() + report_interval;
 }
 

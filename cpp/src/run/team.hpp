@@ -8,6 +8,7 @@
 #include <dbscan/options.hpp>
 #include <exception>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace dbscan::detail {
@@ -41,8 +42,17 @@ class Team {
     });
   }
 
+  /// How the cost of a loop's pieces runs. It rises if each is compared with all before it.
+  enum class Pace : std::uint8_t { even, rising };
+
   /// The next loop moves the progress from where it stands to `fraction`. Others leave it still.
-  void next_loop_ends_at(double fraction) { target_ = fraction; }
+  void next_loop_ends_at(double fraction, Pace pace = Pace::even) {
+    target_ = std::max(fraction, reached_);
+    pace_ = pace;
+  }
+
+  /// Takes back the goal of the next loop and returns it, for a step whose main loop comes later.
+  double hold_progress() { return std::exchange(target_, reached_); }
 
   /// Reports progress if that is due, and throws if the call was cancelled or another member has
   /// failed. Loops do this between pieces; a piece that may be long does it too.
@@ -72,6 +82,7 @@ class Team {
   std::chrono::steady_clock::time_point next_report_;
   double reached_ = 0;
   double target_ = 0;
+  Pace pace_ = Pace::even;
 
   std::vector<std::thread> helpers_;
   Loop loop_{};

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <dbscan/cluster.hpp>
+
+#include "input/checks.hpp"
+#include "passes/borders.hpp"
+#include "passes/core_points.hpp"
+#include "passes/expansion.hpp"
+#include "passes/small_clusters.hpp"
+
+namespace dbscan {
+namespace {
+
+using namespace detail;
+
+/// Where the progress stands after each step. In many dimensions the searches are all that counts.
+struct Milestones {
+  double index;
+  double core;
+  double expansion;
+};
+
+Milestones milestones_for(std::size_t dims) {
+  return dims <= 8 ? Milestones{0.25, 0.55, 0.8} : Milestones{0.03, 0.7, 0.92};
+}
+
+void write_noise(Output output, std::size_t rows, Team& team) {
+  team.for_ranges(rows, 1U << 16U, [&](std::size_t first, std::size_t last) {
+    std::fill(output.labels + first, output.labels + last, noise);
+    if (output.core != nullptr) std::fill(output.core + first, output.core + last, 0);
+  });
+}
+
+void write_leaf(Output output, const Tree& tree, NodeId leaf, const Clusters& clusters,
+                LeafClusters numbers) {
+  const Mask core = clusters.core[leaf];
+  for_slots(core, [&](unsigned slot) { numbers[slot] = clusters.of[tree[leaf].first + slot]; });
+  const auto rows = tree.rows(leaf);
+  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
+    output.labels[rows[slot]] = std::int64_t{static_cast<ClusterId>(numbers[slot] + 1)} - 1;
+  }
+  if (output.core == nullptr) return;
+  for (std::size_t slot = 0; slot < rows.size(); ++slot)
+    output.core[rows[slot]] = (core >> slot) & 1U;
+}
+
+void cluster_rows(Output output, const Dataset& data, Selection rows, double reach,
+                  std::int64_t min_pts, Border border, Numbering& numbering, Team& team) {
+  const Milestones progress = milestones_for(data.dims());
+  const Route route = choose_route(data, rows.span(), reach, team);
+  const Index index(data, std::move(rows), route, progress.index, team);
+  const Neighbours neighbours(index, index, reach, team);
+  const Tree& tree = index.tree;
+
+  team.next_loop_ends_at(progress.core);
+  CorePoints points = find_core_points(neighbours, min_pts, team);
+
+  team.next_loop_ends_at(progress.expansion);
+  DisjointSets sets = expand_clusters(neighbours, points.core, team);
+  const Clusters clusters =
+      number_clusters(tree, std::move(points.core), std::move(sets), numbering, team);
+
+  team.next_loop_ends_at(0.99);
+  tree.for_leaves(team, [&](NodeId leaf) {
+    write_leaf(output, tree, leaf, clusters,
+               attach_borders(neighbours, clusters, leaf, points.fringe[leaf], border, team));
+  });
+}
+
+void check_call(const Points& points, double eps, std::int64_t min_pts, const Options& options) {
+  check_eps(eps);
+  check_min_pts(min_pts);
+  check_options(points, options);
+}
+
+}  // namespace
+
+std::size_t cluster_into(Output output, const Points& points, double eps, std::int64_t min_pts,
+                         const Options& options) {
+  check_call(points, eps, min_pts, options);
+  if (points.rows > 0 && output.labels == nullptr) refuse("the labels buffer is null");
+  const auto formula = make_formula(options, points.columns, eps);
+  const Dataset data(points, options, *formula);
+  Team team(options, useful_threads(points));
+
+  const double reach = formula->reach(eps);
+  Selection rows = usable_rows(data, options.nan, team);
+  const std::vector<Row> loners = remove_loners(data, rows, reach, min_pts, team);
+  if (rows.size < points.rows) write_noise(output, points.rows, team);
+
+  Numbering numbering(points.rows);
+  for (const Row row : loners) numbering.mark(row);
+  if (rows.size > 0) {
+    cluster_rows(output, data, std::move(rows), reach, min_pts, options.border, numbering, team);
+  } else {
+    numbering.close();
+  }
+  for (const Row row : loners) {
+    output.labels[row] = numbering.number(row);
+    if (output.core != nullptr) output.core[row] = 1;
+  }
+
+  const std::size_t n_clusters =
+      drop_small_clusters(output, points.rows, numbering.size(), options.min_cluster_size, team);
+  team.finish();
+  return n_clusters;
+}
+
+Result cluster(const Points& points, double eps, std::int64_t min_pts, const Options& options) {
+  check_call(points, eps, min_pts, options);
+  Result result{std::vector<std::int64_t>(points.rows), std::vector<std::uint8_t>(points.rows)};
+  result.n_clusters =
+      cluster_into({result.labels.data(), result.core.data()}, points, eps, min_pts, options);
+  return result;
+}
+
+}  // namespace dbscan

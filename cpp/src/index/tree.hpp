@@ -1,0 +1,93 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "index/node.hpp"
+#include "input/dataset.hpp"
+#include "run/buffer.hpp"
+#include "run/team.hpp"
+
+namespace dbscan::detail {
+
+/// The coordinates by which a tree gathers near rows. They decide its speed, never an answer.
+class Layout {
+ public:
+  virtual ~Layout() = default;
+  [[nodiscard]] virtual std::size_t dims() const = 0;
+  virtual void read(std::span<const Row> rows, double* out) const = 0;
+};
+
+/// The shape of a kd-tree: an order of the rows, halved again and again into leaves. Coordinates
+/// and boxes are in `Columns`.
+class Tree {
+ public:
+  /// `rows` must not be empty. Rows of different `groups`, if given, are parted first. Moves the
+  /// progress to `end`.
+  Tree(Selection rows, const Layout& layout, const std::int64_t* groups, double end, Team& team);
+
+  [[nodiscard]] std::size_t size() const { return nodes_[0].size; }
+  [[nodiscard]] std::size_t node_count() const { return node_count_; }
+  [[nodiscard]] const Node* nodes() const { return nodes_.data(); }
+  const Node& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] bool is_leaf(NodeId id) const { return nodes_[id].children == 0; }
+  /// From left to right.
+  [[nodiscard]] std::span<const NodeId> leaves() const {
+    return {leaves_.data(), (node_count_ + 1) / 2};
+  }
+  [[nodiscard]] Mask slots(NodeId leaf) const { return first_slots(nodes_[leaf].size); }
+
+  [[nodiscard]] Row row(std::size_t position) const { return order_[position]; }
+  [[nodiscard]] std::span<const Row> rows(NodeId id) const {
+    return {&order_[nodes_[id].first], nodes_[id].size};
+  }
+
+  /// Calls `work(leaf)` for each leaf, in parallel.
+  template <class Work>
+  void for_leaves(Team& team, const Work& work) const {
+    team.for_each(leaves().size(), leaves_per_piece(team),
+                  [&](std::size_t i) { work(leaves_[i]); });
+  }
+
+  /// The same from right to left, so that what follows a leaf is mostly done before it.
+  template <class Work>
+  void for_leaves_backwards(Team& team, const Work& work) const {
+    const std::size_t last = leaves().size() - 1;
+    team.for_each(last + 1, leaves_per_piece(team),
+                  [&](std::size_t i) { work(leaves_[last - i]); });
+  }
+
+  /// Calls `at_leaf(leaf)` or `at_fork(node, left, right)` for each node, after its children.
+  template <class AtLeaf, class AtFork>
+  void bottom_up(Team& team, const AtLeaf& at_leaf, const AtFork& at_fork) const {
+    const auto visit = [&](NodeId id) {
+      is_leaf(id) ? at_leaf(id) : at_fork(id, nodes_[id].children, nodes_[id].children + 1);
+    };
+    team.for_each(branches_.size(), 1, [&](std::size_t i) {
+      for (NodeId id = branches_[i].last; id > branches_[i].first;) visit(--id);
+      visit(branches_[i].root);
+    });
+    for (const NodeId id : trunk_) visit(id);
+  }
+
+ private:
+  /// A subtree that one thread builds. Below its root lie the nodes [first, last).
+  struct Branch {
+    NodeId root;
+    NodeId first;
+    NodeId last;
+  };
+
+  [[nodiscard]] std::size_t leaves_per_piece(const Team& team) const {
+    return std::clamp<std::size_t>(leaves().size() / (64 * team.size()), 2, 256);
+  }
+
+  Buffer<Row> order_;
+  Buffer<Node> nodes_;
+  Buffer<NodeId> leaves_;
+  std::size_t node_count_ = 0;
+  std::vector<Branch> branches_;
+  std::vector<NodeId> trunk_;  // The forks above the branches, children first.
+};
+
+}  // namespace dbscan::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "kernels/simd.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+/// The stretch of one axis that a box covers. For a point, both ends are the same.
+template <class V>
+struct Interval {
+  V low;
+  V high;
+};
+
+/// Differences along axes with no period and no scale. V is T, or a vector of T.
+template <class T>
+struct StraightAxes {
+  explicit StraightAxes(const NormFilterSpec<T>& /*spec*/) {}
+
+  /// Up to its sign.
+  template <class V>
+  [[nodiscard]] V between(const V& a, const V& b, std::size_t /*axis*/) const {
+    if constexpr (std::is_unsigned_v<T>) return larger(a, b) - smaller(a, b);
+    return a - b;
+  }
+
+  /// The least difference between a point of `a` and one of `b`.
+  template <class V>
+  [[nodiscard]] V gap(const Interval<V>& a, const Interval<V>& b, std::size_t /*axis*/) const {
+    return larger(larger(excess(a.low, b.high), excess(b.low, a.high)), V(0));
+  }
+
+  /// The greatest.
+  template <class V>
+  [[nodiscard]] V span(const Interval<V>& a, const Interval<V>& b, std::size_t /*axis*/) const {
+    return larger(excess(a.high, b.low), excess(b.high, a.low));
+  }
+
+ private:
+  /// `a - b` if that is positive, and else not above 0.
+  template <class V>
+  static V excess(const V& a, const V& b) {
+    if constexpr (std::is_unsigned_v<T>) return larger(a, b) - b;
+    return a - b;
+  }
+};
+
+/// The same with a period and a scale. The way round is shortest where the straight way is longest.
+class WrappedAxes {
+ public:
+  explicit WrappedAxes(const NormFilterSpec<double>& spec)
+      : straight_(spec), period_(spec.period), scale_(spec.scale) {}
+
+  template <class V>
+  [[nodiscard]] V between(const V& a, const V& b, std::size_t axis) const {
+    const V length = magnitude(a - b);
+    return (wraps(axis) ? shorter_way(length, V(period_[axis])) : length) * V(scale_);
+  }
+
+  template <class V>
+  [[nodiscard]] V gap(const Interval<V>& a, const Interval<V>& b, std::size_t axis) const {
+    return either_way(straight_.gap(a, b, axis), straight_.span(a, b, axis), axis);
+  }
+
+  template <class V>
+  [[nodiscard]] V span(const Interval<V>& a, const Interval<V>& b, std::size_t axis) const {
+    return either_way(straight_.span(a, b, axis), straight_.gap(a, b, axis), axis);
+  }
+
+ private:
+  [[nodiscard]] bool wraps(std::size_t axis) const {
+    return period_ != nullptr && period_[axis] > 0;
+  }
+
+  template <class V>
+  [[nodiscard]] V either_way(const V& straight, const V& skipped, std::size_t axis) const {
+    return (wraps(axis) ? smaller(straight, V(period_[axis]) - skipped) : straight) * V(scale_);
+  }
+
+  StraightAxes<double> straight_;
+  const double* period_;
+  double scale_;
+};
+
+}  // namespace
+}  // namespace dbscan::detail

@@ -1,0 +1,121 @@
+#pragma once
+
+// What the passes and the kernels of each instruction set share. It holds no inline code, which
+// the linker could take from a unit built for another instruction set.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "index/node.hpp"
+#include "metrics/norm.hpp"
+
+namespace dbscan::detail {
+
+/// How the points of a leaf stand to the box of a node.
+struct Contact {
+  Mask some;  // These may have a neighbour in it.
+  Mask all;   // Those of `some` that have all of it within reach.
+};
+
+/// How the points of one leaf, the rows, stand to those of another, the columns.
+struct Tile {
+  Mask hit;                  // The rows with anything in `near`. Only compared rows are written.
+  Mask near[leaf_capacity];  // For each row, the columns that may be its neighbours,
+  Mask sure[leaf_capacity];  // and those of them that are. The rest are close calls.
+};
+
+/// Tests leaves of one tree, the queries, against nodes of another or the same, the targets.
+class Filter {
+ public:
+  Filter();
+  virtual ~Filter();
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+
+  [[nodiscard]] virtual Contact probe(NodeId leaf, Mask rows, NodeId node) const = 0;
+
+  /// Neither mask may be empty.
+  virtual void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const = 0;
+};
+
+/// A leaf of `size` points has one array of that length for each axis, from `first * dims` on. A
+/// whole leaf's worth may be read from any array. A box is its low corner, then its high one.
+template <class T>
+struct ColumnsView {
+  const Node* nodes;
+  const T* values;
+  const T* boxes;
+  std::size_t dims;
+};
+
+/// A `Band` for each query point, or one for all.
+template <class T>
+struct Limits {
+  const T* inner;  // The same pointer as `outer` if there are no close calls.
+  const T* outer;
+  bool each;  // By position if true. Else the arrays hold a leaf's worth of one value.
+};
+
+/// A filter that sums coordinate differences.
+template <class T>
+struct NormFilterSpec {
+  ColumnsView<T> queries;
+  ColumnsView<T> targets;
+  Limits<T> limits;
+  Norm norm;
+  const double* period;  // As in `Formula`, or null. For float64 only, like the scale.
+  double scale;
+};
+
+/// Two int16 coordinates.
+using Pack = std::int32_t;
+
+/// The layout of `ColumnsView`, in packs, with each point's squared length by position.
+struct SketchView {
+  const Node* nodes;
+  const Pack* packs;
+  const std::int32_t* squares;
+  std::size_t width;
+};
+
+/// A filter that takes products of integer sketches. It is never sure.
+struct SketchFilterSpec {
+  SketchView queries;
+  SketchView targets;
+  Limits<float> limits;
+  const Filter* boxes;  // Answers `probe`.
+};
+
+/// The number of columns in the right side of `Kernels::multiply`.
+inline constexpr std::size_t panel_width = 32;
+
+/// A matrix of floats. The steps are in values.
+struct Matrix {
+  const float* values;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t row_step;
+  std::size_t column_step;
+};
+
+/// The vector code for one instruction set. The caller owns the filters that it makes.
+struct Kernels {
+  const char* name;
+  Filter* (*double_filter)(const NormFilterSpec<double>&);
+  Filter* (*float_filter)(const NormFilterSpec<float>&);
+  Filter* (*integer_filter)(const NormFilterSpec<std::uint64_t>&);
+  Filter* (*sketch_filter)(const SketchFilterSpec&);
+  /// The dot product of int16 vectors no longer than 2^15, whose size is a multiple of 32.
+  std::int32_t (*dot)(const std::int16_t* a, const std::int16_t* b, std::size_t size);
+  /// `out = left * panel`, where both `out` and `panel` have rows of `panel_width` floats.
+  void (*multiply)(const Matrix& left, const float* panel, float* out);
+};
+
+/// The best kernels that this CPU runs and DBSCAN_SIMD allows.
+const Kernels& best_kernels();
+
+extern const Kernels baseline_kernels;
+extern const Kernels avx2_kernels;
+extern const Kernels avx512_kernels;
+
+}  // namespace dbscan::detail

@@ -1,0 +1,45 @@
+// Compiled once for each instruction set. This is the one list of the kernels that exist.
+
+#include "kernels/norm_filter.hpp"
+#include "kernels/products.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+template <Norm N, class Axes>
+Filter* for_dims(const NormFilterSpec<double>& spec) {
+  if (spec.limits.inner == spec.limits.outer) {
+    if (spec.targets.dims == 2) return new NormFilter<double, N, 2, Axes>(spec);
+    if (spec.targets.dims == 3) return new NormFilter<double, N, 3, Axes>(spec);
+    if constexpr (!std::is_same_v<Axes, WrappedAxes>) {
+      if (spec.targets.dims == 1) return new NormFilter<double, N, 1, Axes>(spec);
+    }
+  }
+  return new NormFilter<double, N, any_dims, Axes>(spec);
+}
+
+Filter* double_filter(const NormFilterSpec<double>& spec) {
+  return with_norm(spec.norm, [&](auto norm) {
+    return spec.period == nullptr && spec.scale == 1 ? for_dims<norm(), StraightAxes<double>>(spec)
+                                                     : for_dims<norm(), WrappedAxes>(spec);
+  });
+}
+
+Filter* float_filter(const NormFilterSpec<float>& spec) {
+  return with_norm(spec.norm, [&](auto norm) -> Filter* {
+    return new NormFilter<float, norm(), any_dims, StraightAxes<float>>(spec);
+  });
+}
+
+Filter* integer_filter(const NormFilterSpec<std::uint64_t>& spec) {
+  return new NormFilter<std::uint64_t, Norm::linf, 1, StraightAxes<std::uint64_t>>(spec);
+}
+
+Filter* sketch_filter(const SketchFilterSpec& spec) { return new SketchFilter(spec); }
+
+}  // namespace
+
+const Kernels DBSCAN_KERNELS{arch_name,     double_filter, float_filter, integer_filter,
+                             sketch_filter, dot,           multiply};
+
+}  // namespace dbscan::detail

@@ -1,0 +1,107 @@
+#include "metrics/formula.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "input/checks.hpp"
+#include "metrics/last_passing.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+/// A power of two that brings the square of `length` well within range. A term that then
+/// overflows is too large to pass, and one that underflows is too small to change the sum.
+double scale_for(double length) {
+  if (length < 0x1p-400) return 0x1p600;
+  return length > 0x1p400 ? 0x1p-600 : 1;
+}
+
+std::vector<double> period_of_each(std::span<const double> given, std::size_t dims) {
+  if (std::ranges::all_of(given, [](double length) { return std::isinf(length); })) return {};
+  std::vector<double> period(dims);
+  for (std::size_t axis = 0; axis < dims; ++axis) {
+    const double length = given[given.size() == 1 ? 0 : axis];
+    period[axis] = std::isinf(length) ? 0 : length;
+  }
+  return period;
+}
+
+double wrap(double x, double period) {
+  if (x >= 0 && x < period) return x;
+  const double rest = std::fmod(x, period);
+  if (rest >= 0) return rest;
+  return rest + period < period ? rest + period : 0;
+}
+
+}  // namespace
+
+Formula::Formula(Norm norm, std::size_t dims, double expected_reach, std::span<const double> period)
+    : norm_(norm),
+      dims_(dims),
+      period_(period_of_each(period, dims)),
+      scale_(norm == Norm::l2 && std::isfinite(expected_reach) ? scale_for(expected_reach) : 1) {}
+
+void Formula::place(double* rows, std::size_t count, std::size_t stride) const {
+  for (std::size_t axis = 0; axis < period_.size(); ++axis) {
+    const double period = period_[axis];
+    if (period == 0) continue;
+    for (std::size_t i = axis; i < count * stride; i += stride) rows[i] = wrap(rows[i], period);
+  }
+}
+
+double Formula::difference(const double* a, const double* b, std::size_t axis) const {
+  const double length = std::abs(a[axis] - b[axis]);
+  return period_.empty() || period_[axis] == 0 ? length : shorter_way(length, period_[axis]);
+}
+
+double Formula::sum(const double* a, const double* b, double scale) const {
+  return with_norm(norm_, [&](auto norm) {
+    double total = 0;
+    for (std::size_t axis = 0; axis < dims_; ++axis) {
+      total = add_axis<norm()>(total, difference(a, b, axis) * scale);
+    }
+    return total;
+  });
+}
+
+double Formula::length_of(double sum) const { return norm_ == Norm::l2 ? std::sqrt(sum) : sum; }
+
+double Formula::sum_of(double length) const { return norm_ == Norm::l2 ? length * length : length; }
+
+double Formula::distance(const double* a, const double* b) const {
+  const double length = length_of(sum(a, b, 1));
+  const double scale = norm_ == Norm::l2 ? scale_for(length) : 1;
+  return scale == 1 ? length : length_of(sum(a, b, scale)) / scale;
+}
+
+Band Formula::band(double reach) const {
+  const double limit = last_passing(sum_of(reach * scale_),
+                                    [&](double sum) { return length_of(sum) / scale_ <= reach; });
+  return {limit, limit};
+}
+
+std::unique_ptr<Formula> make_formula(const Options& options, std::size_t columns, double eps) {
+  const auto plain = [&](Norm norm) {
+    return std::make_unique<Formula>(norm, columns, eps, options.period);
+  };
+  switch (options.metric) {
+    case Metric::euclidean:
+      return plain(Norm::l2);
+    case Metric::manhattan:
+      return plain(Norm::l1);
+    case Metric::chebyshev:
+      return plain(Norm::linf);
+    case Metric::minkowski:
+      if (options.p == 1) return plain(Norm::l1);
+      if (options.p == 2) return plain(Norm::l2);
+      return std::isinf(options.p) ? plain(Norm::linf) : make_minkowski(options, columns, eps);
+    case Metric::cosine:
+      return make_cosine(columns, eps);
+    case Metric::geo:
+    case Metric::haversine:
+      return make_sphere(options.metric, eps);
+  }
+  refuse("metric has the unknown value ", static_cast<int>(options.metric));
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <cmath>
+
+#include "metrics/formula.hpp"
+#include "metrics/last_passing.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+/// Any power but 1, 2 and infinity. The nearest of those three norms filters for it.
+class Minkowski final : public Formula {
+ public:
+  Minkowski(const Options& options, std::size_t columns, double eps)
+      : Formula(nearest_norm(options.p), columns, eps, options.period),
+        p_(options.p),
+        stretch_(std::pow(static_cast<double>(columns), inverse_power(norm()) - (1 / p_))) {}
+
+  /// The smallest r for which `sum(|d|^p) <= r^p`, so that ties between whole numbers hold.
+  [[nodiscard]] double distance(const double* a, const double* b) const override {
+    double longest = 0;
+    for (std::size_t axis = 0; axis < dims(); ++axis) {
+      longest = std::max(longest, difference(a, b, axis));
+    }
+    if (longest == 0 || std::isinf(longest)) return longest;
+    // A power of two changes no rounding, but leaves terms up to 2^p, which a large p overflows.
+    const double unit = p_ <= 512 ? std::ldexp(1.0, std::ilogb(longest)) : longest;
+    double total = 0;
+    for (std::size_t axis = 0; axis < dims(); ++axis) total += power(difference(a, b, axis) / unit);
+    const double too_short =
+        last_passing(std::pow(total, 1 / p_), [&](double r) { return power(r) < total; });
+    return std::nextafter(too_short, HUGE_VAL) * unit;
+  }
+
+  /// By Hölder's inequality, the filter's norm is between 1 and `stretch_` times ours. The margin
+  /// covers the rounding of both sums, and of a subnormal result.
+  [[nodiscard]] Band band(double reach) const override {
+    const double margin = 0x1p-50 * static_cast<double>(dims() + 16);
+    const double low = std::nextafter(reach, 0.0) * scale() * std::min(stretch_, 1.0);
+    const double high = std::nextafter(reach, HUGE_VAL) * scale() * std::max(stretch_, 1.0);
+    return {sum_of(low * (1 - margin)), sum_of(high * (1 + margin))};
+  }
+
+ private:
+  static Norm nearest_norm(double p) {
+    return p < 4.0 / 3 ? Norm::l1 : p < 4 ? Norm::l2 : Norm::linf;
+  }
+  static double inverse_power(Norm norm) {
+    return norm == Norm::l1 ? 1 : norm == Norm::l2 ? 0.5 : 0;
+  }
+
+  [[nodiscard]] double power(double x) const {
+    if (p_ > 8 || p_ != static_cast<int>(p_)) return std::pow(x, p_);
+    double product = x;
+    for (int i = 1; i < static_cast<int>(p_); ++i) product *= x;
+    return product;
+  }
+
+  double p_;
+  double stretch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Formula> make_minkowski(const Options& options, std::size_t columns, double eps) {
+  return std::make_unique<Minkowski>(options, columns, eps);
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,139 @@
+#include "passes/borders.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "search/search.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+/// Finds the lowest cluster that each row touches, and on request whether it touches another.
+class Touch : Search<Touch> {
+ public:
+  Touch(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf, bool find_rivals,
+        Team& team)
+      : Search(neighbours, leaf, team), clusters_(clusters), find_rivals_(find_rivals) {
+    lowest.fill(no_cluster);
+  }
+
+  void run(Mask rows) { search_all(rows); }
+
+  LeafClusters lowest;
+  Mask contested = 0;
+
+ private:
+  friend Search;
+
+  [[nodiscard]] bool is_news(unsigned row, const ClusterRange& range) const {
+    return range.lowest < lowest[row] || (find_rivals_ && range.highest > lowest[row]);
+  }
+
+  void note(unsigned row, const ClusterRange& range) {
+    const bool rival =
+        range.lowest != range.highest || (lowest[row] != no_cluster && lowest[row] != range.lowest);
+    if (find_rivals_ && rival) contested |= bit(row);
+    lowest[row] = std::min(lowest[row], range.lowest);
+    attached_ |= bit(row);
+  }
+
+  [[nodiscard]] Mask wanted(NodeId node) const {
+    return clusters_.in[node].lowest != no_cluster ? ~contested : 0;
+  }
+
+  Mask engulf(NodeId node, Mask rows) {
+    for_slots(rows, [&](unsigned row) { note(row, clusters_.in[node]); });
+    return rows;
+  }
+
+  void meet(NodeId other, Mask rows) {
+    const ClusterRange range = clusters_.in[other];
+    rows &= ~slots_where(rows & attached_, [&](unsigned row) { return !is_news(row, range); });
+    compare(rows, other, clusters_.core[other]);
+    const ClusterId* numbers = &clusters_.of[targets_[other].first];
+    for_slots(tile_.hit, [&](unsigned row) {
+      for (Mask near = tile_.near[row]; near != 0 && is_news(row, range);) {
+        const unsigned column = pop(near);
+        const ClusterRange one{numbers[column], numbers[column]};
+        if (is_news(row, one) && holds(row, other, column)) note(row, one);
+      }
+    });
+  }
+
+  const Clusters& clusters_;
+  bool find_rivals_;
+  Mask attached_ = 0;
+};
+
+/// Finds the nearest core point of each row.
+class Nearest : Search<Nearest> {
+ public:
+  Nearest(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf, Team& team)
+      : Search(neighbours, leaf, team), clusters_(clusters) {}
+
+  void run(Mask rows, LeafClusters& out) {
+    search_all(rows);
+    for_slots(rows, [&](unsigned row) { out[row] = clusters_.of[best_[row].position]; });
+  }
+
+ private:
+  friend Search;
+
+  struct Candidate {
+    double distance = HUGE_VAL;
+    Position position = 0;
+  };
+
+  [[nodiscard]] Mask wanted(NodeId node) const {
+    return clusters_.in[node].lowest != no_cluster ? ~Mask{0} : 0;
+  }
+  static Mask engulf(NodeId /*node*/, Mask /*rows*/) { return 0; }
+
+  void meet(NodeId other, Mask rows) {
+    compare(rows, other, clusters_.core[other]);
+    for_slots(tile_.hit, [&](unsigned row) {
+      for_slots(tile_.near[row], [&](unsigned column) {
+        if (!holds(row, other, column)) return;
+        const Position position = targets_[other].first + column;
+        const double distance = neighbours_.distance(first_ + row, position);
+        Candidate& best = best_[row];
+        if (distance < best.distance ||
+            (distance == best.distance && comes_first(position, best.position))) {
+          best = {distance, position};
+        }
+      });
+    });
+  }
+
+  /// By coordinates, then by time. Core points that tie in both are in one cluster.
+  [[nodiscard]] bool comes_first(Position a, Position b) const {
+    const Dataset& data = neighbours_.targets().data;
+    const std::size_t columns = data.points.columns;
+    const std::array rows{targets_.row(a), targets_.row(b)};
+    Scratch<double, 64> values(2 * columns);
+    read_rows(data.points, rows, values.data(), columns);
+    const double* second = values.data() + columns;
+    const auto [x, y] = std::mismatch(second - columns, second, second);
+    if (x != second) return *x < *y;
+    if (const auto* times = std::get_if<RealTimes>(&data.times))
+      return times->values[rows[0]] < times->values[rows[1]];
+    const auto* times = std::get_if<IntegerTimes>(&data.times);
+    return times != nullptr && times->values[rows[0]] < times->values[rows[1]];
+  }
+
+  const Clusters& clusters_;
+  std::array<Candidate, leaf_capacity> best_;
+};
+
+}  // namespace
+
+LeafClusters attach_borders(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
+                            Mask rows, Border rule, Team& team) {
+  Touch touch(neighbours, clusters, leaf, rule == Border::nearest, team);
+  if (rule != Border::noise) touch.run(rows);
+  if (touch.contested != 0)
+    Nearest(neighbours, clusters, leaf, team).run(touch.contested, touch.lowest);
+  return touch.lowest;
+}
+
+}  // namespace dbscan::detail

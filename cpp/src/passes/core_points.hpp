@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "search/neighbours.hpp"
+
+namespace dbscan::detail {
+
+/// Two masks for each leaf, by node.
+struct CorePoints {
+  explicit CorePoints(const Tree& tree) : core(tree.node_count()), fringe(tree.node_count()) {}
+
+  Buffer<Mask> core;
+  /// The other points, but for those known to have no neighbour: these may be border points.
+  Buffer<Mask> fringe;
+};
+
+CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
+
+// The three ways to do it.
+
+/// Each leaf searches outward until its own points have enough neighbours.
+CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
+
+/// Each pair of leaves meets once, and counts for both. That halves the work where boxes prune
+/// little.
+CorePoints count_pairs(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
+
+CorePoints sum_weights(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
+
+}  // namespace dbscan::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <utility>
+
+#include "index/tree.hpp"
+
+namespace dbscan::detail {
+
+/// A union-find over positions that many threads use at once, with no lock. The root of a set is
+/// its lowest row, so the result does not depend on who joined what first.
+///
+/// A parent only ever changes to a lower row of the same set. So there are no cycles, and a stale
+/// read finds an ancestor that is merely not the highest; relaxed ordering is enough.
+class DisjointSets {
+ public:
+  /// A position has no set until it is given a parent.
+  explicit DisjointSets(const Tree& tree) : tree_(tree), parents_(tree.size()) {}
+
+  void start(Position position, Position root) { parents_[position].store(root, relaxed); }
+
+  [[nodiscard]] Position parent(Position position) const {
+    return parents_[position].load(relaxed);
+  }
+
+  /// Halves the path as it goes.
+  Position root(Position position) {
+    for (;;) {
+      const Position above = parent(position);
+      const Position next = parent(above);
+      if (above == next) return above;
+      parents_[position].store(next, relaxed);
+      position = next;
+    }
+  }
+
+  /// Returns whether they were apart.
+  bool join(Position a, Position b) {
+    for (;;) {
+      a = root(a);
+      b = root(b);
+      if (a == b) return false;
+      if (tree_.row(a) < tree_.row(b)) std::swap(a, b);
+      if (Position expected = a; parents_[a].compare_exchange_weak(expected, b, relaxed))
+        return true;
+    }
+  }
+
+ private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
+  const Tree& tree_;
+  Buffer<std::atomic<Position>> parents_;
+};
+
+}  // namespace dbscan::detail

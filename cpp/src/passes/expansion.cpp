@@ -1,0 +1,207 @@
+#include "passes/expansion.hpp"
+
+#include "search/search.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+constexpr Position nowhere = UINT32_MAX;
+
+/// What is known of the core points of a node. It only ever improves, and only lets work be
+/// skipped, so a stale view is harmless.
+struct Bond {
+  /// One of them, or `nowhere` if it has none.
+  Position anchor;
+  /// For a leaf, those not known to be joined to the anchor. For a fork, whether there are any.
+  std::atomic<Mask> strays;
+};
+
+struct Expansion {
+  const Buffer<Mask>& core;
+  DisjointSets& sets;
+  Buffer<Bond> bonds;
+};
+
+/// Breadth-first search inside one leaf, with a mask as the front.
+class LeafExpansion : Search<LeafExpansion> {
+ public:
+  LeafExpansion(const Neighbours& neighbours, NodeId leaf, Expansion& state, Team& team)
+      : Search(neighbours, leaf, team), state_(state), unreached_(state.core[leaf]) {}
+
+  void run() {
+    const Mask core = unreached_;
+    Mask largest = 0;
+    Position anchor = nowhere;
+    const bool compact =
+        core != 0 &&
+        neighbours_.probe(leaf_, bit(lowest(core)) | (core & 0x8888888888888888U), leaf_).all != 0;
+    if (!compact) compare(core, leaf_, core);
+    while (unreached_ != 0) {
+      const Mask fragment = compact ? std::exchange(unreached_, 0) : next_fragment();
+      const Position root = plant(fragment);
+      if (count(fragment) > count(largest)) {
+        largest = fragment;
+        anchor = root;
+      }
+    }
+    state_.bonds[leaf_].anchor = anchor;
+    state_.bonds[leaf_].strays.store(core & ~largest, relaxed);
+  }
+
+ private:
+  Mask next_fragment() {
+    const Mask before = unreached_;
+    for (Mask front = bit(pop(unreached_)); front != 0 && unreached_ != 0;) {
+      const unsigned row = pop(front);
+      const Mask close = (tile_.near[row] ^ tile_.sure[row]) & unreached_;
+      const Mask reached =
+          (tile_.sure[row] & unreached_) |
+          slots_where(close, [&](unsigned column) { return holds(row, leaf_, column); });
+      front |= reached;
+      unreached_ &= ~reached;
+    }
+    return before & ~unreached_;
+  }
+
+  /// Makes a set of `fragment`, and returns its root.
+  Position plant(Mask fragment) {
+    std::uint64_t lowest_row = UINT64_MAX;
+    for_slots(fragment, [&](unsigned slot) {
+      lowest_row = std::min(lowest_row,
+                            (std::uint64_t{targets_.row(first_ + slot)} << 32U) | (first_ + slot));
+    });
+    const auto root = static_cast<Position>(lowest_row);
+    for_slots(fragment, [&](unsigned slot) { state_.sets.start(first_ + slot, root); });
+    return root;
+  }
+
+  Expansion& state_;
+  Mask unreached_;
+};
+
+/// Joins one leaf's fragments to those of later leaves. A subtree that is one cluster already needs
+/// one pair at most, and none if it is this leaf's cluster.
+class CrossExpansion : Search<CrossExpansion> {
+ public:
+  CrossExpansion(const Neighbours& neighbours, NodeId leaf, Expansion& state, Team& team)
+      : Search(neighbours, leaf, team), sets_(state.sets), bonds_(state.bonds), core_(state.core) {}
+
+  void run() {
+    if (core_[leaf_] != 0) search_later(core_[leaf_]);
+    for (NodeId node = leaf_; is_left(node);) leave(node = targets_[node].parent);
+  }
+
+ private:
+  friend Search;
+
+  [[nodiscard]] Position anchor(NodeId node) const { return bonds_[node].anchor; }
+  [[nodiscard]] Mask strays(NodeId node) const { return bonds_[node].strays.load(relaxed); }
+  bool joined(NodeId a, NodeId b) { return sets_.root(anchor(a)) == sets_.root(anchor(b)); }
+
+  Mask wanted(NodeId node) {
+    if (anchor(node) == nowhere) return 0;
+    return strays(node) == 0 && joined(leaf_, node) ? strays(leaf_) : ~Mask{0};
+  }
+
+  Mask engulf(NodeId node, Mask rows) {
+    if (strays(node) != 0) return 0;
+    const Mask ours = rows & strays(leaf_);
+    if (rows != ours) sets_.join(anchor(leaf_), anchor(node));
+    for_slots(ours, [&](unsigned row) { sets_.join(first_ + row, anchor(node)); });
+    if (ours != 0) gather(leaf_);
+    return rows;
+  }
+
+  void meet(NodeId other, Mask rows) {
+    // Where there are many rows, a few of them will most likely join the two anchors.
+    Mask held = rows & ~strays(leaf_);
+    bool same = joined(leaf_, other);
+    if (!same && count(held) > 8) {
+      Mask scouts = 0;
+      for (int i = 0; i < 4; ++i) scouts |= bit(pop(held));
+      link(leaf_, scouts, other, core_[other]);
+      rows &= ~scouts;
+      same = joined(leaf_, other);
+    }
+    const Mask theirs = strays(other);
+    if (same && count(theirs) < count(held)) {
+      link(other, theirs, leaf_, held);
+      rows &= ~held;
+    }
+    link(leaf_, rows, other, core_[other]);
+  }
+
+  /// Joins every pair of neighbours in a tile. Close calls within one cluster are never settled.
+  void link(NodeId leaf, Mask rows, NodeId other, Mask columns) {
+    neighbours_.compare(leaf, rows, other, columns, tile_);
+    if (tile_.hit == 0) return;
+    const Mask ours = strays(leaf);
+    const Mask held = ~strays(other);
+    const Position first = targets_[other].first;
+    Mask done = 0;  // The columns known to be joined to the anchor of `leaf`.
+    for_slots(tile_.hit, [&](unsigned row) {
+      const Position query = targets_[leaf].first + row;
+      const bool stray = (ours & bit(row)) != 0;
+      for (Mask near = stray ? tile_.near[row] : tile_.near[row] & ~done; near != 0;) {
+        const unsigned column = pop(near);
+        if ((tile_.sure[row] & bit(column)) == 0 &&
+            sets_.root(query) != sets_.root(first + column) &&
+            !neighbours_.confirm(query, first + column)) {
+          continue;
+        }
+        sets_.join(query, first + column);
+        const Mask reached = (held & bit(column)) != 0 ? held : bit(column);
+        near &= ~reached;
+        if (!stray) done |= reached;
+      }
+    });
+    gather(leaf);
+    gather(other);
+  }
+
+  /// Notes which strays of a leaf have since been joined to its anchor.
+  void gather(NodeId leaf) {
+    const Mask candidates = strays(leaf);
+    if (candidates == 0) return;
+    const Position root = sets_.root(anchor(leaf));
+    const Mask found = slots_where(
+        candidates, [&](unsigned slot) { return sets_.root(targets_[leaf].first + slot) == root; });
+    if (found != 0) bonds_[leaf].strays.fetch_and(~found, relaxed);
+  }
+
+  void leave(NodeId node) {
+    const NodeId left = targets_[node].children;
+    if (strays(node) == 0 || strays(left) != 0 || strays(left + 1) != 0) return;
+    if (anchor(left) == nowhere || anchor(left + 1) == nowhere || joined(left, left + 1)) {
+      bonds_[node].strays.store(0, relaxed);
+    }
+  }
+
+  DisjointSets& sets_;
+  Buffer<Bond>& bonds_;
+  const Buffer<Mask>& core_;
+};
+
+}  // namespace
+
+DisjointSets expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core, Team& team) {
+  const Tree& tree = neighbours.targets().tree;
+  DisjointSets sets(tree);
+  Expansion state{core, sets, Buffer<Bond>(tree.node_count())};
+  const double end = team.hold_progress();
+  tree.bottom_up(
+      team, [&](NodeId leaf) { LeafExpansion(neighbours, leaf, state, team).run(); },
+      [&](NodeId node, NodeId left, NodeId right) {
+        const Position anchor = std::min(state.bonds[left].anchor, state.bonds[right].anchor);
+        state.bonds[node].anchor = anchor;
+        state.bonds[node].strays.store(anchor != nowhere ? 1 : 0, relaxed);
+      });
+  team.next_loop_ends_at(end,
+                         neighbours.targets().sketches ? Team::Pace::rising : Team::Pace::even);
+  tree.for_leaves_backwards(
+      team, [&](NodeId leaf) { CrossExpansion(neighbours, leaf, state, team).run(); });
+  return sets;
+}
+
+}  // namespace dbscan::detail

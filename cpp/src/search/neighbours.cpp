@@ -1,0 +1,191 @@
+#include "search/neighbours.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace dbscan::detail {
+namespace {
+
+template <class T>
+const T* filled(std::array<T, leaf_capacity>& limits, T value) {
+  limits.fill(value);
+  return limits.data();
+}
+
+template <class T>
+NormFilterSpec<T> gate(const Columns<T>& queries, const Columns<T>& targets, const T* limit) {
+  return {queries.view(), targets.view(), {limit, limit, false}, Norm::linf, nullptr, 1};
+}
+
+/// A factor on a length that covers the rounding of a float32 sum of `dims` terms, and the
+/// deciding formula's, twice over.
+float float32_margin(std::size_t dims) { return static_cast<float>(dims + 8) * 0x1p-23F; }
+
+/// Two points, read afresh from the caller's table.
+class PlacedPair {
+ public:
+  PlacedPair(const Index& queries, Position query, const Index& targets, Position target)
+      : formula_(*targets.data.formula),
+        values_(2 * formula_.dims()),
+        a_(values_.data()),
+        b_(a_ + formula_.dims()) {
+    const std::array rows{queries.tree.row(query), targets.tree.row(target)};
+    queries.data.read(std::span(rows).first<1>(), a_, formula_.dims());
+    targets.data.read(std::span(rows).last<1>(), b_, formula_.dims());
+  }
+
+  [[nodiscard]] bool coincides() const { return std::equal(a_, b_, b_); }
+  [[nodiscard]] double distance() const { return formula_.distance(a_, b_); }
+
+ private:
+  const Formula& formula_;
+  Scratch<double, 256> values_;
+  double* a_;
+  double* b_;
+};
+
+}  // namespace
+
+Neighbours::Neighbours(const Index& queries, const Index& targets, double reach, Team& team)
+    : queries_(queries), targets_(targets), kernels_(*targets.route.kernels), reach_(reach) {
+  const Formula& formula = *targets.data.formula;
+  const Band band = formula.band(reach);
+  lengths_ = {formula.length_of(band.inner) / formula.scale(),
+              formula.length_of(band.outer) / formula.scale()};
+  if (const auto* plan = std::get_if<SketchPlan>(&targets.route.plan)) {
+    filter_sketches(*plan);
+  } else if (const auto* rounding = std::get_if<Float32Plan>(&targets.route.plan)) {
+    filter_in_float32(*rounding, team);
+  } else {
+    filter_in_float64(band);
+  }
+  add_gates();
+}
+
+void Neighbours::filter_in_float64(const Band& band) {
+  const Formula& formula = *targets_.data.formula;
+  const double* outer = filled(real_limits_[0], band.outer);
+  const double* inner = band.inner == band.outer ? outer : filled(real_limits_[1], band.inner);
+  const double* period = formula.period().empty() ? nullptr : formula.period().data();
+  space_.reset(kernels_.double_filter({queries_.float64.view(),
+                                       targets_.float64.view(),
+                                       {inner, outer, false},
+                                       formula.norm(),
+                                       period,
+                                       formula.scale()}));
+}
+
+// Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
+// is at most r longer than it. So the pair's distance changes by little more than 2^-23 (length +
+// r), and each query gets its own band: an outlier's wide one costs the others nothing.
+void Neighbours::filter_in_float32(const Float32Plan& plan, Team& team) {
+  const Tree& tree = queries_.tree;
+  const ColumnsView<float> columns = queries_.float32.view();
+  const Norm norm = targets_.data.formula->norm();
+  const auto inner = static_cast<float>(lengths_.inner * plan.scale);
+  const auto outer = static_cast<float>(lengths_.outer * plan.scale);
+  const float margin = float32_margin(columns.dims);
+  for (auto* limits : {&inner_, &outer_}) {
+    *limits = Buffer<float>(tree.size() + leaf_capacity);
+    std::fill_n(limits->data() + tree.size(), leaf_capacity, 0.0F);
+  }
+
+  with_norm(norm, [&](auto known) {
+    const auto sum_of = [](float length) { return add_axis<decltype(known)::value>(0.0F, length); };
+    tree.for_leaves(team, [&](NodeId id) {
+      const Node leaf = tree[id];
+      std::array<float, leaf_capacity> sums{};
+      const float* column = columns.values + (leaf.first * columns.dims);
+      for (std::size_t axis = 0; axis < columns.dims; ++axis, column += leaf.size) {
+        for (std::size_t i = 0; i < leaf.size; ++i) sums[i] = add_axis<known()>(sums[i], column[i]);
+      }
+      for (std::size_t i = 0; i < leaf.size; ++i) {
+        const float length = known() == Norm::l2 ? std::sqrt(sums[i]) : sums[i];
+        const float slack = (0x1.1p-23F * (length + outer)) + 0x1p-40F;
+        const float sure = (inner * (1 - margin)) - slack;
+        inner_[leaf.first + i] = sure > 0 ? sum_of(sure) : -1;
+        outer_[leaf.first + i] = sum_of((outer + slack) * (1 + margin));
+      }
+    });
+  });
+  space_.reset(kernels_.float_filter(
+      {columns, targets_.float32.view(), {inner_.data(), outer_.data(), true}, norm, nullptr, 1}));
+}
+
+void Neighbours::filter_sketches(const SketchPlan& plan) {
+  const double length = plan.sketch_length(lengths_.outer) * (1 + float32_margin(leading_dims));
+  inner_ = Buffer<float>(leaf_capacity);
+  outer_ = Buffer<float>(leaf_capacity);
+  std::fill_n(inner_.data(), leaf_capacity, -1.0F);
+  std::fill_n(outer_.data(), leaf_capacity, static_cast<float>(std::min(length * length, 0x1p100)));
+  const Limits<float> limits{inner_.data(), outer_.data(), false};
+  boxes_.reset(kernels_.float_filter(
+      {queries_.float32.view(), targets_.float32.view(), limits, Norm::l2, nullptr, 1}));
+  space_.reset(
+      kernels_.sketch_filter({queries_.sketches->view(queries_.tree),
+                              targets_.sketches->view(targets_.tree), limits, boxes_.get()}));
+}
+
+// A gate is the largest difference along one axis: `time_eps` for times, and none for groups.
+void Neighbours::add_gates() {
+  const Dataset& data = targets_.data;
+  const auto add = [&](Filter* made) {
+    std::unique_ptr<Filter> filter(made);
+    gates_.push_back(std::move(filter));
+  };
+  if (data.groups != nullptr) {
+    const auto* limit = filled<std::uint64_t>(integer_limits_[0], 0);
+    add(kernels_.integer_filter(gate(queries_.groups, targets_.groups, limit)));
+  }
+  if (const auto* times = std::get_if<IntegerTimes>(&data.times)) {
+    const auto* limit = filled(integer_limits_[1], times->eps);
+    add(kernels_.integer_filter(gate(queries_.integer_times, targets_.integer_times, limit)));
+  }
+  if (const auto* times = std::get_if<RealTimes>(&data.times)) {
+    const auto* limit = filled(real_limits_[2], times->eps);
+    add(kernels_.double_filter(gate(queries_.real_times, targets_.real_times, limit)));
+  }
+}
+
+Contact Neighbours::probe_gated(NodeId leaf, Mask rows, NodeId node) const {
+  Mask all = rows;
+  for (const auto& filter : gates_) {
+    const Contact contact = filter->probe(leaf, rows, node);
+    if (contact.some == 0) return contact;
+    rows = contact.some;
+    all &= contact.all;
+  }
+  const Contact contact = space_->probe(leaf, rows, node);
+  return {contact.some, contact.all & all};
+}
+
+void Neighbours::pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const {
+  for (const auto& filter : gates_) {
+    if (tile.hit == 0) return;
+    const Mask rows = tile.hit & ~filter->probe(leaf, tile.hit, other).all;
+    if (rows == 0) continue;
+    Tile open;
+    filter->compare(leaf, rows, other, columns, open);
+    tile.hit &= ~slots_where(rows, [&](unsigned row) {
+      tile.sure[row] &= open.near[row];
+      return (tile.near[row] &= open.near[row]) == 0;
+    });
+  }
+}
+
+bool Neighbours::confirm(Position query, Position target) const {
+  if (targets_.sketches) {
+    const auto bounds = queries_.sketches->bounds(queries_.tree.row(query), *targets_.sketches,
+                                                  targets_.tree.row(target));
+    if (bounds.low > lengths_.outer) return false;
+    if (bounds.high <= lengths_.inner) return true;
+  }
+  const PlacedPair pair(queries_, query, targets_, target);
+  return pair.coincides() || pair.distance() <= reach_;
+}
+
+double Neighbours::distance(Position query, Position target) const {
+  return PlacedPair(queries_, query, targets_, target).distance();
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "search/index.hpp"
+
+namespace dbscan::detail {
+
+/// Which queries are neighbours of which targets: within reach, within `time_eps`, and in one
+/// group. It hides the metric and the route from the passes. Both indexes must share a route.
+class Neighbours {
+ public:
+  Neighbours(const Index& queries, const Index& targets, double reach, Team& team);
+  Neighbours(const Neighbours&) = delete;
+  Neighbours& operator=(const Neighbours&) = delete;
+
+  [[nodiscard]] const Index& queries() const { return queries_; }
+  [[nodiscard]] const Index& targets() const { return targets_; }
+
+  /// As in `Filter`.
+  [[nodiscard]] Contact probe(NodeId leaf, Mask rows, NodeId node) const {
+    return gates_.empty() ? space_->probe(leaf, rows, node) : probe_gated(leaf, rows, node);
+  }
+
+  /// As in `Filter`, but either mask may be empty.
+  void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const {
+    tile.hit = 0;
+    if (rows == 0 || columns == 0) return;
+    space_->compare(leaf, rows, other, columns, tile);
+    if (!gates_.empty()) pass_gates(leaf, other, columns, tile);
+  }
+
+  /// Settles a close call of `compare`.
+  [[nodiscard]] bool confirm(Position query, Position target) const;
+
+  /// The deciding formula.
+  [[nodiscard]] double distance(Position query, Position target) const;
+
+ private:
+  template <class T>
+  using Uniform = std::array<T, leaf_capacity>;
+
+  void filter_in_float64(const Band& band);
+  void filter_in_float32(const Float32Plan& plan, Team& team);
+  void filter_sketches(const SketchPlan& plan);
+  void add_gates();
+  [[nodiscard]] Contact probe_gated(NodeId leaf, Mask rows, NodeId node) const;
+  void pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const;
+
+  const Index& queries_;
+  const Index& targets_;
+  const Kernels& kernels_;
+  double reach_;
+  Band lengths_;  // The formula's band, as lengths in its norm.
+
+  // What the filters' limits point to.
+  std::array<Uniform<double>, 3> real_limits_;
+  std::array<Uniform<std::uint64_t>, 2> integer_limits_;
+  Buffer<float> inner_;
+  Buffer<float> outer_;
+
+  std::unique_ptr<Filter> boxes_;
+  std::unique_ptr<Filter> space_;
+  std::vector<std::unique_ptr<Filter>> gates_;  // Groups and times. They have no close calls.
+};
+
+}  // namespace dbscan::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "input/dataset.hpp"
+#include "kernels/filter.hpp"
+#include "wide/sketch_plan.hpp"
+
+namespace dbscan::detail {
+
+/// The kernels run the deciding formula itself, on float64 coordinates.
+struct Float64Plan {};
+
+/// The kernels filter on `(x - centre) * scale` in float32.
+struct Float32Plan {
+  /// Clamping keeps squares finite, and never lengthens a distance.
+  [[nodiscard]] float rounded(double x, std::size_t axis) const {
+    return static_cast<float>(smaller(larger((x - centre[axis]) * scale, -0x1p50), 0x1p50));
+  }
+
+  std::vector<double> centre;
+  double scale;
+};
+
+/// How pairs are filtered. It sets the speed, never an answer.
+struct Route {
+  const Kernels* kernels;
+  std::variant<Float64Plan, Float32Plan, SketchPlan> plan;
+  /// The length, in the formula's norm, that searches are expected to reach.
+  double radius;
+};
+
+/// The fastest route for searches of `rows` within about `reach`, judged on a sample.
+Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team);
+
+}  // namespace dbscan::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "search/neighbours.hpp"
+
+namespace dbscan::detail {
+
+/// One leaf's walk through the target tree. `Pass` derives from it, and says what to do:
+///
+///   Mask wanted(NodeId node)              the rows that still care about the node
+///   Mask engulf(NodeId node, Mask rows)   these rows reach all of it; returns those it settled
+///   void meet(NodeId other, Mask rows)    these rows may have neighbours in that leaf
+///   void leave(NodeId node)               optional: both children of the node have been walked
+template <class Pass>
+class Search {
+ protected:
+  Search(const Neighbours& neighbours, NodeId leaf, Team& team)
+      : neighbours_(neighbours),
+        targets_(neighbours.targets().tree),
+        leaf_(leaf),
+        first_(neighbours.queries().tree[leaf].first),
+        team_(team) {}
+
+  /// Walks all targets. If the leaf is one of them it starts there and works outward, because the
+  /// nearest points settle most questions. `open` is the rows to walk with, and may shrink.
+  void search_all(const Mask& open) {
+    if (&neighbours_.queries() != &neighbours_.targets()) return descend(0, open, false);
+    descend(leaf_, open, false);
+    for (NodeId node = leaf_; node != 0 && open != 0; node = targets_[node].parent) {
+      is_left(node) ? descend(node + 1, open, false) : descend(node - 1, open, true);
+    }
+  }
+
+  /// Walks only what follows the leaf, so that each pair of leaves meets once.
+  void search_later(Mask rows) {
+    for (NodeId node = leaf_; node != 0; node = targets_[node].parent) {
+      if (is_left(node)) descend(node + 1, rows, false);
+    }
+  }
+
+  /// Fills `tile_` for some of this leaf's rows.
+  void compare(Mask rows, NodeId other, Mask columns) {
+    neighbours_.compare(leaf_, rows, other, columns, tile_);
+  }
+
+  /// Whether a column in `tile_.near[row]` is a neighbour. Only close calls cost anything.
+  [[nodiscard]] bool holds(unsigned row, NodeId other, unsigned column) const {
+    return (tile_.sure[row] & bit(column)) != 0 ||
+           neighbours_.confirm(first_ + row, targets_[other].first + column);
+  }
+
+  void leave(NodeId /*node*/) {}
+
+  /// Children come in pairs, after the root.
+  static bool is_left(NodeId node) { return node % 2 == 1; }
+
+  const Neighbours& neighbours_;
+  const Tree& targets_;
+  NodeId leaf_;
+  Position first_;
+  Tile tile_;
+
+ private:
+  void descend(NodeId node, Mask rows, bool from_right) {
+    auto& pass = static_cast<Pass&>(*this);
+    rows &= pass.wanted(node);
+    if (rows == 0) return;
+    const Contact contact = neighbours_.probe(leaf_, rows, node);
+    rows = contact.all == 0 ? contact.some : contact.some & ~pass.engulf(node, contact.all);
+    if (rows == 0) return;
+
+    const NodeId children = targets_[node].children;
+    if (children == 0) {
+      pass.meet(node, rows);
+      if (++meetings_ % 32 == 0) team_.checkpoint();
+      return;
+    }
+    descend(from_right ? children + 1 : children, rows, from_right);
+    descend(from_right ? children : children + 1, rows, from_right);
+    pass.leave(node);
+  }
+
+  Team& team_;
+  std::size_t meetings_ = 0;
+};
+
+}  // namespace dbscan::detail

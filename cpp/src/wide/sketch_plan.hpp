@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "input/dataset.hpp"
+#include "wide/directions.hpp"
+#include "wide/quantiser.hpp"
+
+namespace dbscan::detail {
+
+/// The tree and its boxes use this many leading directions.
+inline constexpr std::size_t leading_dims = 16;
+
+/// How wide rows become sketches: short int16 vectors whose distances are lower bounds.
+struct SketchPlan {
+  /// A pair within `length` of each other has sketches, and leading coordinates, within this.
+  [[nodiscard]] double sketch_length(double length) const;
+
+  Quantiser quantiser;
+  Directions directions;
+  /// The size of a sketch. If it is the quantiser's width, a sketch is the quantised row itself.
+  std::size_t dims;
+};
+
+/// The cheapest plan for finding the pairs within `radius`, judged on a sample of `rows`. There is
+/// none if int16 is too coarse for them.
+std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row> rows,
+                                        double radius, const Kernels& kernels, Team& team);
+
+}  // namespace dbscan::detail

@@ -1,0 +1,94 @@
+#include "wide/sketches.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace dbscan::detail {
+
+Sketches::Sketches(const SketchPlan& plan, const Dataset& data, std::span<const Row> rows,
+                   const Kernels& kernels, Team& team)
+    : plan_(plan),
+      kernels_(kernels),
+      width_(plan.quantiser.width()),
+      vectors_(data.points.rows * width_),
+      squares_(data.points.rows),
+      leading_(data.points.rows * leading_dims) {
+  constexpr std::size_t batch = 32;
+  team.for_ranges(rows.size(), batch, [&](std::size_t first, std::size_t last) {
+    const auto some = rows.subspan(first, last - first);
+    Buffer<double> values(data.dims());
+    for (const Row& row : some) {
+      data.read({&row, 1}, values.data(), data.dims());
+      plan.quantiser.quantise(values.data(), &vectors_[row * width_]);
+      squares_[row] = kernels.dot(vector(row), vector(row), width_);
+    }
+    Buffer<float> floats;
+    float coordinates[batch * panel_width];
+    plan.directions.project(widen(some, floats), 0, coordinates);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      std::copy_n(&coordinates[i * panel_width], leading_dims, &leading_[some[i] * leading_dims]);
+    }
+  });
+}
+
+Matrix Sketches::widen(std::span<const Row> rows, Buffer<float>& floats) const {
+  floats = Buffer<float>(rows.size() * width_);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::copy_n(vector(rows[i]), width_, &floats[i * width_]);
+  return {floats.data(), rows.size(), width_, width_, 1};
+}
+
+void Sketches::arrange(const Tree& tree, Team& team) {
+  leading_ = {};
+  const std::size_t packs = tree.size() * (plan_.dims / 2);
+  packs_ = Buffer<Pack>(packs + leaf_capacity);
+  sketch_squares_ = Buffer<std::int32_t>(tree.size() + leaf_capacity);
+  std::fill_n(&packs_[packs], leaf_capacity, 0);
+  std::fill_n(&sketch_squares_[tree.size()], leaf_capacity, 0);
+  tree.for_leaves(team, [&](NodeId leaf) {
+    arrange_leaf(tree[leaf], tree.rows(leaf));
+    team.checkpoint();
+  });
+}
+
+void Sketches::arrange_leaf(const Node& leaf, std::span<const Row> rows) {
+  Pack* packs = &packs_[leaf.first * (plan_.dims / 2)];
+  std::int32_t* squares = &sketch_squares_[leaf.first];
+  const auto put = [&](std::size_t slot, std::size_t first, std::span<const std::int16_t> values) {
+    for (std::size_t k = 0; k < values.size(); k += 2) {
+      std::memcpy(&packs[((first + k) / 2 * leaf.size) + slot], &values[k], sizeof(Pack));
+    }
+    for (const std::int16_t value : values) squares[slot] += value * value;
+  };
+
+  std::fill_n(squares, leaf.size, 0);
+  if (plan_.dims == width_) {
+    for (std::size_t slot = 0; slot < leaf.size; ++slot) put(slot, 0, {vector(rows[slot]), width_});
+    return;
+  }
+  Buffer<float> floats;
+  const Matrix matrix = widen(rows, floats);
+  for (std::size_t first = 0; first < plan_.dims; first += panel_width) {
+    float coordinates[leaf_capacity * panel_width];
+    plan_.directions.project(matrix, first / panel_width, coordinates);
+    for (std::size_t slot = 0; slot < leaf.size; ++slot) {
+      std::int16_t rounded[panel_width];
+      std::transform(&coordinates[slot * panel_width], &coordinates[(slot + 1) * panel_width],
+                     rounded, round_to_int16);
+      put(slot, first, {rounded, std::min(panel_width, plan_.dims - first)});
+    }
+  }
+}
+
+Sketches::Bounds Sketches::bounds(Row row, const Sketches& other, Row other_row) const {
+  const std::int32_t own = squares_[row];
+  const std::int32_t theirs = other.squares_[other_row];
+  const double product = kernels_.dot(vector(row), other.vector(other_row), width_);
+  const double length = std::sqrt(static_cast<double>(own) + theirs - (2 * product));
+  const Quantiser& quantiser = plan_.quantiser;
+  const bool pulled_in = Quantiser::at_surface(std::max(own, theirs));
+  return {(length - quantiser.slack()) / quantiser.scale(),
+          pulled_in ? HUGE_VAL : (length + quantiser.slack()) / quantiser.scale()};
+}
+
+}  // namespace dbscan::detail

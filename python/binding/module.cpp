@@ -1,0 +1,83 @@
+#include <dbscan/dbscan.hpp>
+#include <system_error>
+
+#include "options.hpp"
+#include "precomputed.hpp"
+
+namespace dbscan::binding {
+namespace {
+
+/// A thread fails to start when there is no room for its stack, or for one more thread.
+void translate_thread_failure(std::exception_ptr failure) {
+  try {
+    std::rethrow_exception(std::move(failure));
+  } catch (const std::system_error& error) {
+    PyErr_Format(PyExc_MemoryError, "could not start a thread (%s); try threads=1", error.what());
+  }
+}
+
+// Each function makes views, allocates, releases the GIL and calls. _core.pyi describes them.
+
+void bind_cluster(py::module_& module) {
+  module.attr("MAX_ROWS") = max_rows;
+  module.def("instruction_set", &instruction_set);
+  module.def("cluster", [](const py::array& array, double eps, std::int64_t min_pts,
+                           const PythonOptions& given, std::optional<Vector<bool>> core) {
+    const Points points = view_of(array);
+    const Options options = given.for_rows(points.rows);
+    const Labels labels(points.rows, core);
+    without_gil([&] { cluster_into(labels.output, points, eps, min_pts, options); });
+    return labels.array;
+  });
+}
+
+void bind_predictor(py::module_& module) {
+  py::class_<Predictor>(module, "Predictor")
+      .def(py::init([](const py::array& array, double eps, std::int64_t min_pts,
+                       const Vector<std::int64_t>& labels, const Vector<bool>& core,
+                       const PythonOptions& given) {
+        const Points points = view_of(array);
+        const Options options = given.for_rows(points.rows);
+        const auto* numbers = one_a_row(labels, points.rows, "labels");
+        const auto* flags =
+            reinterpret_cast<const std::uint8_t*>(one_a_row(core, points.rows, "core"));
+        return without_gil(
+            [&] { return Predictor(points, eps, min_pts, numbers, flags, options); });
+      }))
+      .def("predict",
+           [](const Predictor& self, const py::array& array, const PythonOptions& given) {
+             const Points points = view_of(array);
+             const Options options = given.for_rows(points.rows);
+             return to_array(without_gil([&] { return self.predict(points, options); }));
+           });
+}
+
+void bind_choose_eps(py::module_& module) {
+  module.def("k_distances",
+             [](const py::array& array, std::int64_t min_pts, const PythonOptions& given) {
+               const Points points = view_of(array);
+               const Options options = given.for_rows(points.rows);
+               return to_array(without_gil([&] { return k_distances(points, min_pts, options); }));
+             });
+  module.def("sweep", [](const py::array& array, const std::vector<double>& eps_values,
+                         std::int64_t min_pts, const PythonOptions& given) {
+    const Points points = view_of(array);
+    const Options options = given.for_rows(points.rows);
+    Sweep found = without_gil([&] { return sweep(points, eps_values, min_pts, options); });
+    return py::make_tuple(to_array(std::move(found.n_clusters)), to_array(std::move(found.n_core)),
+                          to_array(std::move(found.n_noise)));
+  });
+}
+
+}  // namespace
+}  // namespace dbscan::binding
+
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
+  using namespace dbscan::binding;
+  pybind11::register_local_exception_translator(translate_thread_failure);
+  bind_options(module);
+  bind_cluster(module);
+  bind_precomputed(module);
+  bind_predictor(module);
+  bind_choose_eps(module);
+}
