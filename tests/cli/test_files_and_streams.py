@@ -123,6 +123,12 @@ def test_a_name_is_only_a_name(command, name):
     assert Path(f"{name}.csv").read_bytes() == LABELLED
 
 
+def test_duckdb_starts_no_more_threads_than_there_are_cpus():
+    query = "SELECT current_setting('threads')"
+    assert connect(Path(), 1).execute(query).fetchall() == [(1,)]
+    assert connect(Path(), os.cpu_count() + 1).execute(query).fetchall()[0][0] <= os.cpu_count()
+
+
 def test_duckdb_fetches_no_extensions():
     query = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_extensions'"
     assert connect(Path(), None).execute(query).fetchall() == [("false",), ("false",)]

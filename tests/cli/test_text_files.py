@@ -124,6 +124,8 @@ def test_faults_far_past_the_sample_are_found(command):
 def test_missing_values_can_be_noise_but_typing_errors_cannot(command):
     save("x,y\n1,2\nNA,2\n,\n1,#DIV/0!\n1,2\n")
     assert command.labels(f"{RUN} --nan noise") == [0, -1, -1, -1, 0]
+    save("nan,nan\n1,2\n1,2\n")
+    assert command.labels(f"{RUN} --nan noise") == [-1, 0, 0]
     save("x,y\n1,2\n1,2..5\n")
     assert "'2..5'" in command.fails(f"{RUN} --nan noise")
 

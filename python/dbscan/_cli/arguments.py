@@ -210,6 +210,8 @@ def _period(text: str) -> float | list[float | None] | None:
 
 def _separator(text: str) -> str:
     mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
-    if len(mark) != 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab or space")
+    if len(mark) != 1 or mark in '"\r\n':
+        raise argparse.ArgumentTypeError(
+            f"{text!r} cannot separate cells; give a mark, tab or space"
+        )
     return mark

@@ -15,6 +15,6 @@ def connect(scratch: Path, threads: int | None) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET enable_progress_bar = false")
-    if threads is not None and threads > 0:
-        connection.execute("SET threads = ?", [threads])
+    if threads is not None:  # DuckDB starts every thread at once, however many are asked for.
+        connection.execute("SET threads = least(?, current_setting('threads'))", [threads])
     return connection

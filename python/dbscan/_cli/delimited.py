@@ -16,6 +16,9 @@ from dbscan._cli.decoding import copy_as_utf8
 from dbscan._cli.layout import DIALECT, find_layout
 from dbscan._cli.table import Table, looks_like_number
 
+# What programs write in place of a number. Na, for sodium, is a name.
+_NO_NUMBER = {"nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "inf", "-inf"}
+
 
 class DelimitedTable(Table):
     """A text file's rows, without its title, header and empty rows."""
@@ -97,14 +100,14 @@ class DelimitedTable(Table):
 
     def _is_header(self, first: list[str], below: list[Any], arguments: Namespace) -> bool:
         filled = [cell.strip() for cell in first if cell.strip()]
-        numbers = [cell for cell in filled if looks_like_number(cell)]
+        numbers = [cell for cell in filled if looks_like_number(cell) or cell in _NO_NUMBER]
         if not numbers or names_wanted_column(first, arguments):
             return True
         # pandas heads unnamed columns 0, 1, 2, which stand out above fractions or an index.
         counted = len(filled) > 1 and filled == [str(n) for n in range(len(filled))]
         whole = all((cell or "").strip("+- ").isdecimal() for row in below for cell in row)
         text_above_number = any(
-            cell.strip() and not looks_like_number(cell) and looks_like_number(under)
+            cell.strip() not in {"", *numbers} and looks_like_number(under)
             for row in below[:1]
             for cell, under in zip(first, row, strict=True)
         )

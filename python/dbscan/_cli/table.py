@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from dbscan._cli.source import Source
 
 _NUMBER = re.compile(r"\s*[-+\u2212]?[.,]?\d([\d.,]|[\s']\d{3})*(e[-+]?\d+)?\s*", re.IGNORECASE)
-_MISSING = r"(?i)[^\pN]*|#.*"  # Such as NA, a dash, or a spreadsheet's #DIV/0!
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
 _ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
 
@@ -25,6 +24,11 @@ def looks_like_number(text: str | None) -> bool:
 def _text(column: int) -> str:
     """SQL for a cell without the spaces around it. It is never NULL."""
     return f"trim(coalesce(c{column}::VARCHAR, ''), ' \t\u00a0\u202f')"
+
+
+def _is_missing(column: int) -> str:
+    """SQL for a cell with no digit, such as NA or a dash, or an error such as #DIV/0!."""
+    return rf"regexp_full_match({_text(column)}, '\PN*|#.*')"
 
 
 class Table(Source):
@@ -87,14 +91,15 @@ class Table(Source):
             if fine
             else f"epoch_us(TRY_CAST({text} AS TIMESTAMPTZ))"
         )
-        ticks, zoned = self._select(
+        ticks, zoned, missing = self._select(
             [
                 f"if(regexp_full_match({text}, '{_DATE}'), {moment}, NULL)",
                 f"regexp_full_match({text}, '{_ZONED}')",
+                _is_missing(column),
             ]
         )
-        missing = np.ma.getmaskarray(ticks)
-        self._refuse_unread(column, missing, problem)
+        unread = np.flatnonzero(np.ma.getmask(ticks))
+        self._refuse_unread(column, unread, missing[unread], problem)
         if zoned.any() and (local := ~zoned & ~missing).any():
             raise self.bad_cell(int(local.argmax()), column, "has no time zone, but others have")
         filled: NDArray[np.int64] = np.ma.filled(ticks, np.iinfo(np.int64).min)
@@ -121,10 +126,11 @@ class Table(Source):
     def _value(self, aggregate: str) -> Any:
         return self._connection.execute(f"SELECT {aggregate} FROM cells").fetchall()[0][0]
 
-    def _select(self, expressions: Sequence[str]) -> list[Any]:
+    def _select(self, expressions: Sequence[str], where: str = "true") -> list[Any]:
         """An array for each expression, masked where it is NULL."""
         named = ", ".join(f"{sql} AS e{index}" for index, sql in enumerate(expressions))
-        return list(self._connection.sql(f"SELECT {named} FROM cells").fetchnumpy().values())
+        query = f"SELECT {named} FROM cells WHERE {where}"
+        return list(self._connection.sql(query).fetchnumpy().values())
 
     def _plain_number(self, column: int, mark: str) -> str:
         """SQL that is quick, and NULL unless the cell is a bare number with this decimal mark."""
@@ -146,16 +152,23 @@ class Table(Source):
             f"THEN regexp_replace({text}, '{between}', '', 'g') "
             f"WHEN NOT contains({text}, '{other}') THEN {text} END"
         )
-        quick = self._plain_number(column, mark)
-        [values] = self._select(
-            [f"coalesce({quick}, TRY_CAST(replace({bare}, ',', '.') AS DOUBLE))"]
-        )
-        self._refuse_unread(
-            column,
-            np.ma.getmaskarray(values),
-            f"is not a number like 1234{mark}5; correct it, or see --decimal and --skip in --help",
-        )
-        return np.asarray(np.ma.filled(values, np.nan))
+        plain = self._plain_number(column, mark)
+        [cells] = self._select([plain])
+        values, odd = np.asarray(np.ma.filled(cells, np.nan)), np.flatnonzero(np.ma.getmask(cells))
+        if odd.size:  # Patterns are slow, so only these cells meet them.
+            numbers, missing = self._select(
+                [f"TRY_CAST(replace({bare}, ',', '.') AS DOUBLE)", _is_missing(column)],
+                where=f"{plain} IS NULL",
+            )
+            values[odd] = np.ma.filled(numbers, np.nan)
+            unread = np.ma.getmaskarray(numbers)
+            self._refuse_unread(
+                column,
+                odd[unread],
+                missing[unread],
+                f"is not a number like 1234{mark}5; correct it, or see --decimal in --help",
+            )
+        return values
 
     def _decimal_mark(self, columns: Sequence[int]) -> str:
         """The mark that these columns use. The less usual one must not pass for thousands."""
@@ -187,13 +200,13 @@ class Table(Source):
         query = f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"
         return bool(self._connection.execute(query).fetchall())
 
-    def _refuse_unread(self, column: int, unread: NDArray[np.bool_], problem: str) -> None:
-        """Raise for the first cell that did not convert and is not merely missing."""
-        if unread.any():
-            [missing] = self._select([f"regexp_full_match({_text(column)}, '{_MISSING}')"])
-            wrong = unread if unread.all() else unread & ~missing
-            if wrong.any():
-                raise self.bad_cell(int(wrong.argmax()), column, problem)
+    def _refuse_unread(
+        self, column: int, rows: NDArray[np.intp], missing: NDArray[np.bool_], problem: str
+    ) -> None:
+        """Rows that did not convert are wrong unless merely missing, or if they are all rows."""
+        wrong = rows if len(rows) == self.n_rows else rows[~missing]
+        if len(wrong):
+            raise self.bad_cell(int(wrong[0]), column, problem)
 
     def _large_integers(self, columns: Sequence[int], rounded: NDArray[Any]) -> NDArray[Any]:
         """Read whole numbers that float64 would round, such as nanoseconds, exactly."""
