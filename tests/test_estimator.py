@@ -37,6 +37,7 @@ FAST = [
     (X, {"eps": 1.4, "metric": "minkowski", "metric_params": {"p": 1}}),
     (X, {"eps": 0.8, "metric": "minkowski", "metric_params": {"p": np.inf}}),
     (X, {"eps": 0.002, "metric": "cosine"}),
+    (np.vstack([X, np.zeros((9, 3))]), {"eps": 0.002, "metric": "cosine"}),
     (ANGLES, {"eps": 0.05, "metric": "haversine"}),
     (np.asfortranarray(X, np.float32), {"eps": 1}),
     (X.astype(int), {"eps": 1.1}),
@@ -56,7 +57,6 @@ SEARCHED = [
     (BITS, {"eps": 0.5, "metric": "russellrao", "algorithm": "brute", "min_samples": 2}),
     (sparse.csr_array(X), {"eps": 1}),
     (sparse.coo_matrix(X), {"eps": 0.002, "metric": "cosine"}),
-    (np.vstack([X, np.zeros((9, 3))]), {"eps": 0.002, "metric": "cosine"}),
     (ANGLES + np.array([2, 9]), {"eps": 0.05, "metric": "haversine"}),
     (np.array([[0], [1], [2**62], [2**62 + 1]]), {"eps": 2, "min_samples": 2}),
 ]

@@ -194,9 +194,6 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     allowed = {"p"} if search.metric == "minkowski" else set()
     if search.metric not in _ENGINE_METRICS or set(search.metric_params or ()) - allowed:
         return None
-    # scikit-learn puts zero rows at a cosine distance of 1 from each other, and the engine at 0.
-    if search.metric == "cosine" and not X[X[:, 0] == 0].any(axis=1).all():
-        return None
     search.fit(X[:1])  # It checks the parameters against each other, and settles p.
     return {
         "metric": _ENGINE_METRICS[search.effective_metric_],
