@@ -56,7 +56,7 @@ def distances(a, b, eps, metric="euclidean", p=2, period=None):
     """Return a matrix that ranks the pairs by distance, and the greatest value within eps."""
     if metric == "cosine":
         apart = squares(directions(a), directions(b)) / 2
-        apart[a.any(axis=1)[:, None] != b.any(axis=1)] = 1
+        apart[~a.any(axis=1)[:, None] | ~b.any(axis=1)] = 1
         return apart, eps if eps < 2 else math.inf
     if metric in ("geo", "haversine"):
         half_turn, angle = (180, eps / EARTH_RADIUS) if metric == "geo" else (math.pi, eps)
@@ -134,6 +134,9 @@ def fit(
         valid = np.isfinite(points).all(axis=1)
         points[~valid] = 0
         apart, reach = distances(points, points, eps, metric, p, period)
+        zero = ~points.any(axis=1)
+        apart[np.ix_(zero, zero & ~hosts)] = 0  # A new zero row is taken for the fitted one.
+        np.fill_diagonal(apart, 0)
     near = apart <= reach
     if times is not None:
         times = np.asarray(times)
@@ -157,7 +160,12 @@ def fit(
     def rank(source, row):
         if metric == "precomputed":
             return apart[source, row], labels[source]
-        return apart[source, row], *points[source], 0 if times is None else times[source]
+        return (
+            apart[source, row],
+            *points[source],
+            0 if times is None else times[source],
+            labels[source],
+        )
 
     for row in np.flatnonzero(~core & (labels >= 0)):
         sources = np.flatnonzero(near[:, row] & core)

@@ -194,6 +194,20 @@ def test_an_unknown_group_is_noise():
     assert result.predict([0] * 4, groups=[0, 7.0, 8, "7"]).tolist() == [1, 0, -1, -1]
 
 
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+def test_predicting_the_fitted_graph_without_its_diagonal(index):
+    graph = sparse.csr_matrix(([1.0, 1.0], [1, 0], [0, 1, 2, 2]), shape=(3, 3))
+    graph.indices, graph.indptr = graph.indices.astype(index), graph.indptr.astype(index)
+    assert dbscan.fit(graph, 1, 1, metric="precomputed").predict(graph).tolist() == [0, 0, 1]
+
+
+def test_periodic_points_are_plotted_inside_their_box():
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    points = [(1, 500), (1001, 500), (-995, 501), (np.inf, 0)]
+    ax = dbscan.fit(points, 1, 2, period=[10, None], nan="noise").plot(figure.add_subplot())
+    assert ax.dataLim.extents.tolist() == [1, 500, 5, 501]
+
+
 def test_predicting_from_distances_matches_points(rng):
     points, new = np.split(blobs(rng, 1500, 2), [700])
     result = dbscan.fit(cdist(points, points), 0.3, 5, metric="precomputed")

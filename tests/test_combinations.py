@@ -84,9 +84,11 @@ def check_fit_and_predict(seed, rows, dims, metric):
     expected = reference.Result(both.labels[:rows], both.core[:rows])
     result = assert_gives(expected, points[:rows], eps, min_pts, **old)
     assert_array_equal(result.predict(points[rows:], **per_point(new)), both.labels[rows:])
-    weighed = np.isfinite(old.get("weights", np.ones(rows)))  # New points have no weights.
+    # New points have no weights, and one zero row cannot be told from another.
+    known = np.isfinite(old.get("weights", np.ones(rows)))
+    known &= points[:rows].any(axis=1) | (metric != "cosine")
     again = result.predict(points[:rows], **per_point(old))
-    assert_array_equal(again[weighed], result.labels[weighed])
+    assert_array_equal(again[known], result.labels[known])
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -53,7 +53,7 @@ def test_a_large_power_does_not_overflow(scale):
 @pytest.mark.parametrize("dims", [2, 5, 40])
 def test_cosine_of_zero_and_opposite_rows(dims):
     points = np.pad([(0, 0), (0, 0), (1, 0), (-1, 0)], [(0, 0), (0, dims - 2)])
-    assert labels(points, 0.99, 2, metric="cosine") == [0, 0, -1, -1]
+    assert labels(points, 0.99, 1, metric="cosine") == [0, 1, 2, 3]
     assert labels(points, 1, 4, metric="cosine") == [0, 0, 0, 0]
     assert labels(points[2:], 1.99, 2, metric="cosine") == [-1, -1]
     assert labels(points[2:], 2, 2, metric="cosine") == [0, 0]

@@ -10,7 +10,7 @@ import numpy as np
 
 from dbscan._fitted import Fitted, read_only
 from dbscan._predict import Predictor
-from dbscan._table import Members, Table, locate
+from dbscan._table import Members, Table, into_box, locate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -119,7 +119,7 @@ class Clustering:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the clusters on `ax`, or on new Matplotlib axes, and return the axes."""
-        points = self.points
+        points = into_box(self.points, self._fitted.problem.settings.period)
         from dbscan._plot import plot_clustering
 
         return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)

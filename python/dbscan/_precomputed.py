@@ -130,5 +130,9 @@ def _checksums(distances: object) -> tuple[int, ...] | None:
     if not isinstance(distances, Graph):
         return None
     entries = distances.indptr[-1]
-    arrays = distances.indptr, distances.indices[:entries], distances.distances[:entries]
+    arrays = (  # SciPy changes the type of the indices as it sees fit.
+        distances.indptr.astype(np.int64, copy=False),
+        distances.indices[:entries].astype(np.int32, copy=False),
+        distances.distances[:entries],
+    )
     return tuple(zlib.crc32(array.data) for array in arrays)

@@ -119,6 +119,15 @@ def locate(points: NDArray[Any], members: Members, settings: Settings) -> Places
     return Places(*places)
 
 
+def into_box(points: NDArray[Any], period: tuple[float, ...]) -> NDArray[Any]:
+    """The points, wrapped along each periodic axis."""
+    if not period:
+        return points
+    axes = zip(points.T, np.broadcast_to(period, points.shape[1]).tolist(), strict=True)
+    with np.errstate(invalid="ignore"):  # An infinite coordinate becomes NaN.
+        return np.column_stack([x if size == math.inf else _wrap(x, size, 0) for x, size in axes])
+
+
 def _along_line(values: NDArray[Any], members: Members) -> Places:
     low = np.minimum.reduceat(values, members.starts)
     high = np.maximum.reduceat(values, members.starts)
