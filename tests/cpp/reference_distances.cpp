@@ -96,7 +96,7 @@ double distance(const Problem& problem, const Vector& a, const Vector& b) {
     gaps[axis] = gap < infinity ? std::min(gap, period(problem, axis) - gap) : gap;
   }
   if (problem.settings.metric == Metric::cosine) {
-    if ((sum_of_powers(a, 2) == 0) != (sum_of_powers(b, 2) == 0)) return 1;
+    if (sum_of_powers(a, 2) == 0 || sum_of_powers(b, 2) == 0) return &a == &b ? 0 : 1;
     return std::min(sum_of_powers(gaps, 2) / 2, 2.0);
   }
   const int exponent = rescale(gaps);
@@ -115,7 +115,8 @@ std::vector<double> distances_from(const Problem& problem, std::size_t row) {
   const Vector origin = position(problem, row);
   std::vector<double> apart(problem.rows());
   for (std::size_t other = 0; other < apart.size(); ++other) {
-    apart[other] = distance(problem, origin, position(problem, other));
+    apart[other] = other == row ? distance(problem, origin, origin)
+                                : distance(problem, origin, position(problem, other));
   }
   return apart;
 }
