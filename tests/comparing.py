@@ -68,6 +68,7 @@ def typical_eps(points, min_pts, metric="euclidean", **options):
     eps = np.sort(np.sort(apart)[:, min(min_pts, len(points)) - 1])[len(apart) // 2]
     if metric in ("geo", "haversine"):
         eps = 2 * np.arcsin(min(eps / 2, 1)) * (reference.EARTH_RADIUS if metric == "geo" else 1)
+        eps *= 1 + 1e-11  # Clear of the rounding of a sine.
     p = options.get("p", 2)
     if p not in (1, 2, np.inf):  # Such powers are exact only up to rounding.
         eps = eps ** (1 / p) * 1.0001

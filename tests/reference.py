@@ -42,14 +42,11 @@ def directions(points):
 
 
 def on_sphere(points, half_turn):
-    """Unit vectors, through the C library: NumPy's own sine may differ in the last bit."""
-    vectors = []
-    for latitude, longitude in points:
-        lat = latitude * (math.pi / half_turn)
-        lon = (half_turn if longitude == -half_turn else longitude) * (math.pi / half_turn)
-        ring = 0 if abs(latitude) == half_turn / 2 else math.cos(lat)
-        vectors.append((ring * math.cos(lon), ring * math.sin(lon), math.sin(lat)))
-    return np.reshape(vectors, (-1, 3))
+    """Unit vectors. Sines differ in the last bit between libraries, so tests avoid exact ties."""
+    latitude, longitude = points.T * (math.pi / half_turn)
+    longitude[points[:, 1] == -half_turn] *= -1
+    ring = np.where(np.abs(points[:, 0]) == half_turn / 2, 0, np.cos(latitude))
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
 
 
 def distances(a, b, eps, metric="euclidean", p=2, period=None):

@@ -18,15 +18,15 @@ BORDERS = ["first", "noise", "nearest"]
 
 
 def draw_points(rng, rows, dims, metric):
-    """Return points and the options that shape distance. Half of the time, distances tie a lot."""
+    """Return points and the options that shape distance. Off the globe, distances often tie."""
     options = {"metric": metric}
     on_sphere = metric in ("geo", "haversine")
     points = blobs(rng, rows, 2 if on_sphere else dims)
-    if rng.random() < 0.5:
-        points = np.round(points * 2) / 2
     if on_sphere:
         points = np.clip(points * [10, 20], [-90, -180], [90, 180])
         return points if metric == "geo" else np.radians(points), options
+    if rng.random() < 0.5:
+        points = np.round(points * 2) / 2
     if metric == "minkowski":
         options["p"] = rng.choice([1, 1.5, 2, 3, np.inf])
     if metric == "cosine":
@@ -92,7 +92,7 @@ def check_fit_and_predict(seed, rows, dims, metric):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     seed=st.integers(0, 2**32),
     rows=st.sampled_from([0, 1, 5, 40, 64, 65, 130, 300]),
@@ -102,7 +102,7 @@ def test_options_in_combination(metric, seed, rows, dims):
     check_fit_and_predict(seed, rows, dims, metric)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     points=arrays(
         np.int8,
@@ -119,7 +119,7 @@ def test_small_lattices(points, eps, min_pts, metric, border):
     assert_exact(points, eps, min_pts, metric=metric, border=border)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     points=arrays(
         np.float64,

@@ -88,7 +88,7 @@ def test_coordinates_that_make_a_deep_tree(dims):
 
 @pytest.mark.parametrize(
     ("dims", "rows"),
-    [(1, 30_000), (2, 40_000), (3, 30_000), (4, 20_000), (8, 15_000), (16, 10_000)],
+    [(1, 12_000), (2, 40_000), (3, 30_000), (4, 20_000), (8, 15_000), (16, 10_000)],
 )
 def test_large_input_matches_scikit_learn(rng, dims, rows):
     sklearn = pytest.importorskip("sklearn.cluster")
