@@ -68,6 +68,15 @@ def test_folded_weights_sum_exactly(last, label):
     assert set(check(np.ones((770, 2)), 1, 2, weights=weights, parts=1)) == {label}
 
 
+@pytest.mark.parametrize(("eps", "min_pts"), [(0.004, 1), (0.004, 2), (1.0, 500)])
+def test_a_mass_of_zero_rows_under_cosine(eps, min_pts):
+    """Below an eps of 1 they are no neighbours of each other, so they are spread and not folded."""
+    points = np.random.default_rng(3).normal(size=(900, 3))
+    points[np.arange(900) % 5 > 0] = 0
+    check(points, eps, min_pts, metric="cosine", parts=1)
+    assert count_rows_sent(plan(chunked(points), eps, min_pts, metric="cosine")).max() < 200
+
+
 @pytest.mark.parametrize(("columns", "eps"), [(2, 100), (64, 2.5)])
 def test_halos_that_swallow_the_data(columns, eps):
     points = np.random.default_rng(2).random((600, columns))

@@ -151,4 +151,4 @@ def _joined(batches: Sequence[Rows]) -> Rows:
 def _first_core_rows(labels: NDArray[np.signedinteger[Any]], core: Mask) -> Integers:
     """Labels rise with the first core row, so their running maximum steps up at each such row."""
     highest = np.maximum.accumulate((labels + 1) * core)
-    return np.searchsorted(highest, np.arange(highest[-1], dtype=highest.dtype), "right")
+    return np.searchsorted(highest, np.arange(highest[-1:].sum(), dtype=highest.dtype), "right")

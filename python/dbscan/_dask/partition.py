@@ -17,7 +17,7 @@ HALO_STEPS = 2
 # their squares is 0.5 for clean halves, and 2 if the halo holds everything.
 GOOD_SQUARES, GOOD_SUM = 0.95, 1.3
 BEARABLE_SQUARES = 1.5
-MOST_SHARE = 0.98  # So every cut makes progress, and no part is empty.
+MOST_SHARE = 0.98  # So every cut makes progress.
 MOST_GROWTH = 10  # Of all loads together, over the number of rows.
 
 AXES_TRIED = 8
@@ -87,7 +87,10 @@ class _Cutter:
     def __init__(self, space: Space, sample: NDArray[Any], rate: float, limits: Limits) -> None:
         self.space, self.rate, self.limits = space, rate, limits
         rows = np.ascontiguousarray(sample).view(f"V{sample.shape[1] * sample.itemsize}").ravel()
-        _, distinct, self.copies = np.unique(rows, return_index=True, return_counts=True)
+        lone = space.lone_rows(sample)
+        _, firsts, copies = np.unique(rows[~lone], return_index=True, return_counts=True)
+        distinct = np.concatenate([np.flatnonzero(~lone)[firsts], np.flatnonzero(lone)])
+        self.copies = np.concatenate([copies, np.ones(lone.sum(), int)])
         columns = space.coordinates(sample[distinct], range(len(space.periods)))
         self.places = np.stack(list(columns.values()))
         self.parts: list[Part] = []

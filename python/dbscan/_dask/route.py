@@ -52,11 +52,13 @@ def route(block: Block, batch: int, partition: Partition) -> tuple[Mail[Rows], l
     mail: Mail[Rows] = {}
     folded = []
     for part, index, zones in _shares(partition, block.points):
+        if len(index) == 0 and batch > 0:  # Every part hears from one batch at least.
+            continue
         points, weights = block.take(index)
         places = narrowed(index, len(block.points)) if offsets is None else offsets.take(index)
         rows = Rows(places, points, zones, weights, None)
         if part.repeats:
-            rows, copies = _fold(rows)
+            rows, copies = _fold(rows, partition.space.lone_rows(points))
             folded.append(copies)
         mail[batch, part.number] = rows
     return mail, folded
@@ -72,11 +74,10 @@ def _shares(partition: Partition, points: NDArray[Any]) -> Iterator[tuple[Part, 
     found = {part.number: (unplaced[index], zones) for part, index, zones in descent.parts()}
     for part, index in zip(partition.parts, placed, strict=True):
         extra, extra_zones = found.get(part.number, (index[:0], np.empty(0, np.uint8)))
-        if len(index) + len(extra):
-            places = np.searchsorted(index, extra)
-            zones = np.zeros(len(index) + len(extra), np.uint8)
-            zones[places + np.arange(len(extra))] = extra_zones
-            yield part, np.insert(index, places, extra), zones
+        places = np.searchsorted(index, extra)
+        zones = np.zeros(len(index) + len(extra), np.uint8)
+        zones[places + np.arange(len(extra))] = extra_zones
+        yield part, np.insert(index, places, extra), zones
 
 
 class _Descent:
@@ -114,12 +115,12 @@ class _Descent:
         return zones
 
 
-def _fold(rows: Rows) -> tuple[Rows, Folded]:
+def _fold(rows: Rows, lone: Mask) -> tuple[Rows, Folded]:
     """Let the first row at each place stand for all the rows there, with their total weight."""
     order = np.lexsort(rows.points.T)
     ordered = rows.points.take(order, axis=0)
-    is_first: Mask = np.zeros(len(order), bool)
-    is_first[0] = True
+    is_first = lone[order]
+    is_first[:1] = True
     for column in ordered.T:
         is_first[1:] |= column[1:] != column[:-1]
     starts = np.flatnonzero(is_first)

@@ -51,6 +51,7 @@ class Space:
     metric: str
     reach: float
     periods: tuple[float, ...]  # One an axis; infinite for an open one.
+    zeros_are_lone: bool  # Whether a zero row has no neighbour, not even another zero row.
 
     @classmethod
     def of(cls, settings: Settings, eps: float, columns: int) -> Self:
@@ -65,7 +66,7 @@ class Space:
             reach = math.sqrt(2 * eps) + 1e-14 * (columns + 100)
         else:
             reach = eps + 16 * math.ulp(max(filter(math.isfinite, periods), default=0.0))
-        return cls(metric, reach * (1 + 1e-9), periods)
+        return cls(metric, reach * (1 + 1e-9), periods, metric == "cosine" and eps < 1)
 
     def whole(self, axis: int) -> Span:
         period = self.periods[axis]
@@ -73,11 +74,21 @@ class Space:
             return Span(-math.inf, math.inf, period)
         return Span(0.0, math.nextafter(period, math.inf), period)  # `mod` can round up to it.
 
+    def lone_rows(self, points: NDArray[Any]) -> Mask:
+        """The rows that are not neighbours even of their own copies."""
+        if self.zeros_are_lone:
+            return ~np.asarray(points.any(axis=1))
+        return np.zeros(len(points), bool)
+
     def coordinates(self, points: NDArray[Any], axes: Iterable[int]) -> dict[int, Floats]:
         if self.metric in SPHERES:
             points = _on_sphere(points, in_degrees=self.metric == "geo")
         elif self.metric == "cosine":
+            lone = self.lone_rows(points)
             points = _directions(points)
+            if lone.any():  # Any place will do for these, so spread them out, away from the rest.
+                places = np.random.default_rng(0).random(len(points))[lone]
+                points[lone] = 2 + 1000 * self.reach * places[:, None]
         columns = {axis: np.ascontiguousarray(points[:, axis], np.float64) for axis in axes}
         return {axis: _wrapped(values, self.periods[axis]) for axis, values in columns.items()}
 
