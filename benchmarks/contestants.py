@@ -23,6 +23,12 @@ def ours(workload: Workload) -> np.ndarray:
     return dbscan.cluster(workload.points, workload.eps, workload.min_pts, metric=workload.metric)
 
 
+def our_instruction_set() -> str:
+    import dbscan
+
+    return dbscan.instruction_set()
+
+
 def wang_gu_shun(workload: Workload) -> np.ndarray:
     import dbscan
 

@@ -1,5 +1,6 @@
-"""Time and peak memory of a call or a command, each in a process of its own. Linux only."""
+"""Time and peak memory of a call or a command, each in a process of its own. Linux, glibc."""
 
+import ctypes
 import os
 import pickle
 import resource
@@ -39,6 +40,7 @@ def measure(call: Callable[[], Any], budget: float = 1.0, cap: float = 0.0) -> M
     Gives the median time, and the first call's result and rise in peak resident memory.
     If the first call takes more than `cap` seconds (0 is no cap), the process is ended.
     """
+    ctypes.CDLL(None).malloc_trim(0)  # Freed pages that stay resident would hide new use.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
     before = _peak_megabytes()
     signal.setitimer(signal.ITIMER_REAL, cap)

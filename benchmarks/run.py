@@ -8,12 +8,11 @@ from functools import partial
 from pathlib import Path
 
 import choosing_eps
-import dbscan
 import interfaces
 import options
 import race
 import solo
-from contestants import PEERS
+from contestants import PEERS, our_instruction_set
 from measuring import RunError, in_fresh_process
 from settings import Settings
 
@@ -75,7 +74,7 @@ def describe_machine() -> str:
     return (
         f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores,"
         f" load {os.getloadavg()[0]:.1f}, Python {platform.python_version()}."
-        f" Our instruction set: {dbscan.instruction_set()}."
+        f" Our instruction set: {in_fresh_process(our_instruction_set)}."
     )
 
 
@@ -87,7 +86,7 @@ def main() -> None:
     arguments["cache"] = arguments["cache"].resolve()
     arguments["chart"] = arguments["chart"] or Path("build", f"{suite}.png")
     try:
-        print(in_fresh_process(describe_machine), end="\n\n")
+        print(describe_machine(), end="\n\n")
         SUITES[suite](Settings(**arguments))
     except RunError as error:
         raise SystemExit(f"A run failed: {error}") from None

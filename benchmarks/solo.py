@@ -52,7 +52,7 @@ def _cliffs_in(dims: int, rows: int) -> Builders:
         "half-repeats": changed(lambda points: points * (np.arange(rows) % 2)[:, None]),
         "lattice": lattice,
         "sorted": changed(lambda points: points[points[:, 0].argsort()]),
-        "line": changed(lambda points: np.indices(points.shape)[0] * 0.25),
+        "line": changed(lambda points: np.indices(points.shape)[0] / 8),
         "eps-tiny": partial(plain, 1e-12),
         "eps-1000-neighbours": partial(plain, 1_000),
         "eps-past-the-data": partial(plain, rows * 10.0**dims),
