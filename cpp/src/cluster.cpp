@@ -31,9 +31,11 @@ void write_noise(Output output, std::size_t rows, Team& team) {
 }
 
 void write_leaf(Output output, const Tree& tree, NodeId leaf, const Clusters& clusters,
-                LeafClusters numbers) {
+                const LeafClusters& borders) {
   const Mask core = clusters.core[leaf];
-  for_slots(core, [&](unsigned slot) { numbers[slot] = clusters.of[tree[leaf].first + slot]; });
+  LeafClusters numbers;
+  std::copy_n(&clusters.of[tree[leaf].first], tree[leaf].size, numbers.begin());
+  for_slots(tree.slots(leaf) & ~core, [&](unsigned slot) { numbers[slot] = borders[slot]; });
   const auto rows = tree.rows(leaf);
   for (std::size_t slot = 0; slot < rows.size(); ++slot) {
     output.labels[rows[slot]] = std::int64_t{static_cast<ClusterId>(numbers[slot] + 1)} - 1;
@@ -55,12 +57,13 @@ void cluster_rows(Output output, const Dataset& data, Selection rows, double rea
   CorePoints points = find_core_points(neighbours, min_pts, team);
 
   team.next_loop_ends_at(progress.expansion);
-  DisjointSets sets = expand_clusters(neighbours, points.core, team);
+  Expansion expansion = expand_clusters(neighbours, points.core, team);
   const Clusters clusters =
-      number_clusters(tree, std::move(points.core), std::move(sets), numbering, team);
+      number_clusters(tree, std::move(points.core), std::move(expansion), numbering, team);
 
   team.next_loop_ends_at(0.99);
   tree.for_leaves(team, [&](NodeId leaf) {
+    for (const Row row : tree.rows(leaf)) prefetch(&output.labels[row]);
     write_leaf(output, tree, leaf, clusters,
                attach_borders(neighbours, clusters, leaf, points.fringe[leaf], border, team));
   });

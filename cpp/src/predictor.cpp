@@ -59,8 +59,12 @@ struct CoreIndex {
         route(choose_route(given, rows, reach, team)),
         index(copy.data, usable_rows(copy.data, Nan::raise, team), route, 0.9, team),
         clusters(index.tree, all_slots(index.tree), team, [&](NodeId leaf, Mask, ClusterId* out) {
-          for (const Row row : index.tree.rows(leaf))
-            *out++ = static_cast<ClusterId>(numbers[rows[row]]);
+          ClusterRange range;
+          for (const Row row : index.tree.rows(leaf)) {
+            const ClusterId number = *out++ = static_cast<ClusterId>(numbers[rows[row]]);
+            range.take({number, number});
+          }
+          return range;
         }) {}
 
   static Buffer<Mask> all_slots(const Tree& tree) {

@@ -28,7 +28,6 @@ struct Shoot {
   Range range;
   std::vector<Node> nodes;
   std::vector<NodeId> leaves;
-  std::size_t first_leaf = 0;
 };
 
 }  // namespace
@@ -44,7 +43,7 @@ Tree::Tree(Selection rows, const Layout& layout, const std::int64_t* groups, dou
   {
     Splitter splitter({order_.data(), rows.size}, layout, groups, branch_size, team);
     grow(trunk, 0, everything, branch_size, splitter, [&](NodeId id, Range range) {
-      branches_.push_back({id, 0, 0});
+      branches_.push_back({id, 0, 0, 0});
       shoots.push_back({range, {}, {}});
     });
     team.next_loop_ends_at(end);
@@ -63,7 +62,7 @@ Tree::Tree(Selection rows, const Layout& layout, const std::int64_t* groups, dou
   for (std::size_t i = 0, leaf_count = 0; i < shoots.size(); ++i) {
     branches_[i].first = static_cast<NodeId>(node_count_);
     branches_[i].last = static_cast<NodeId>(node_count_ += shoots[i].nodes.size() - 1);
-    shoots[i].first_leaf = std::exchange(leaf_count, leaf_count + shoots[i].leaves.size());
+    branches_[i].first_leaf = std::exchange(leaf_count, leaf_count + shoots[i].leaves.size());
   }
   nodes_ = Buffer<Node>(node_count_);
   leaves_ = Buffer<NodeId>(leaves().size());
@@ -80,7 +79,7 @@ Tree::Tree(Selection rows, const Layout& layout, const std::int64_t* groups, dou
       if (id != 0) node.parent = grafted(node.parent);
       nodes_[grafted(id++)] = node;
     }
-    std::ranges::transform(shoots[i].leaves, &leaves_[shoots[i].first_leaf], grafted);
+    std::ranges::transform(shoots[i].leaves, &leaves_[branches_[i].first_leaf], grafted);
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -42,14 +44,28 @@ class Tree {
     return {&order_[nodes_[id].first], nodes_[id].size};
   }
 
+  /// A leaf's worth of the rows that follow `rows`, which are a node's.
+  [[nodiscard]] std::span<const Row> rows_after(std::span<const Row> rows) const {
+    const Row* end = rows.data() + rows.size();
+    return {end, std::min<std::size_t>(leaf_capacity, order_.data() + size() - end)};
+  }
+
   /// Calls `work(leaf)` for each leaf, in parallel.
   template <class Work>
   void for_leaves(Team& team, const Work& work) const {
-    team.for_each(leaves().size(), leaves_per_piece(team),
-                  [&](std::size_t i) { work(leaves_[i]); });
+    for_leaf_runs(
+        team, [&](std::span<const NodeId> run) { std::ranges::for_each(run, std::cref(work)); });
   }
 
-  /// The same from right to left, so that what follows a leaf is mostly done before it.
+  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel.
+  template <class Work>
+  void for_leaf_runs(Team& team, const Work& work) const {
+    team.for_ranges(
+        leaves().size(), leaves_per_piece(team),
+        [&](std::size_t first, std::size_t last) { work(leaves().subspan(first, last - first)); });
+  }
+
+  /// Like `for_leaves` from right to left, so that what follows a leaf is mostly done before it.
   template <class Work>
   void for_leaves_backwards(Team& team, const Work& work) const {
     const std::size_t last = leaves().size() - 1;
@@ -60,14 +76,18 @@ class Tree {
   /// Calls `at_leaf(leaf)` or `at_fork(node, left, right)` for each node, after its children.
   template <class AtLeaf, class AtFork>
   void bottom_up(Team& team, const AtLeaf& at_leaf, const AtFork& at_fork) const {
-    const auto visit = [&](NodeId id) {
-      is_leaf(id) ? at_leaf(id) : at_fork(id, nodes_[id].children, nodes_[id].children + 1);
-    };
+    const auto fork = [&](NodeId id) { at_fork(id, nodes_[id].children, nodes_[id].children + 1); };
     team.for_each(branches_.size(), 1, [&](std::size_t i) {
-      for (NodeId id = branches_[i].last; id > branches_[i].first;) visit(--id);
-      visit(branches_[i].root);
+      const Branch& branch = branches_[i];
+      for (const NodeId leaf :
+           leaves().subspan(branch.first_leaf, (branch.last - branch.first + 2) / 2))
+        at_leaf(leaf);
+      for (NodeId id = branch.last; id-- > branch.first;) {
+        if (!is_leaf(id)) fork(id);
+      }
+      if (!is_leaf(branch.root)) fork(branch.root);
     });
-    for (const NodeId id : trunk_) visit(id);
+    for (const NodeId id : trunk_) fork(id);
   }
 
  private:
@@ -76,6 +96,7 @@ class Tree {
     NodeId root;
     NodeId first;
     NodeId last;
+    std::size_t first_leaf;
   };
 
   [[nodiscard]] std::size_t leaves_per_piece(const Team& team) const {

@@ -23,6 +23,9 @@ void check_eps(double eps);
 void check_min_pts(std::int64_t min_pts);
 void check_rows(std::size_t rows);
 
+/// Refuses the options that have no meaning in the choice of eps.
+void check_eps_options(const Points& points, const Options& options);
+
 /// Checks the shape of the points, and that the options suit it and each other. It reads no rows.
 void check_options(const Points& points, const Options& options);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "input/checks.hpp"
+#include "run/buffer.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -98,6 +99,10 @@ void read_rows(const Points& points, std::span<const Row> rows, double* out, std
       }
     });
   });
+}
+
+void prefetch_rows(const Points& points, std::span<const Row> rows) {
+  for (const Row row : rows) prefetch(start_of(points, row));
 }
 
 bool all_usable(const Points& points, std::size_t first, std::size_t last) {

@@ -30,10 +30,21 @@ struct StraightAxes {
     return larger(larger(excess(a.low, b.high), excess(b.low, a.high)), V(0));
   }
 
-  /// The greatest.
+  /// The same from a point, in one step fewer and up to its sign.
+  template <class V>
+  [[nodiscard]] V gap(const V& a, const Interval<V>& b, std::size_t axis) const {
+    return between(a, smaller(larger(a, b.low), b.high), axis);
+  }
+
+  /// The greatest difference.
   template <class V>
   [[nodiscard]] V span(const Interval<V>& a, const Interval<V>& b, std::size_t /*axis*/) const {
     return larger(excess(a.high, b.low), excess(b.high, a.low));
+  }
+
+  template <class V>
+  [[nodiscard]] V span(const V& a, const Interval<V>& b, std::size_t axis) const {
+    return span(Interval<V>{a, a}, b, axis);
   }
 
  private:
@@ -54,27 +65,24 @@ class WrappedAxes {
   template <class V>
   [[nodiscard]] V between(const V& a, const V& b, std::size_t axis) const {
     const V length = magnitude(a - b);
-    return (wraps(axis) ? shorter_way(length, V(period_[axis])) : length) * V(scale_);
+    return either_way(length, length, axis);
   }
 
-  template <class V>
-  [[nodiscard]] V gap(const Interval<V>& a, const Interval<V>& b, std::size_t axis) const {
-    return either_way(straight_.gap(a, b, axis), straight_.span(a, b, axis), axis);
+  /// `a` is a point or an interval.
+  template <class A, class V>
+  [[nodiscard]] V gap(const A& a, const Interval<V>& b, std::size_t axis) const {
+    return either_way(magnitude(straight_.gap(a, b, axis)), straight_.span(a, b, axis), axis);
   }
 
-  template <class V>
-  [[nodiscard]] V span(const Interval<V>& a, const Interval<V>& b, std::size_t axis) const {
-    return either_way(straight_.span(a, b, axis), straight_.gap(a, b, axis), axis);
+  template <class A, class V>
+  [[nodiscard]] V span(const A& a, const Interval<V>& b, std::size_t axis) const {
+    return either_way(straight_.span(a, b, axis), magnitude(straight_.gap(a, b, axis)), axis);
   }
 
  private:
-  [[nodiscard]] bool wraps(std::size_t axis) const {
-    return period_ != nullptr && period_[axis] > 0;
-  }
-
   template <class V>
   [[nodiscard]] V either_way(const V& straight, const V& skipped, std::size_t axis) const {
-    return (wraps(axis) ? smaller(straight, V(period_[axis]) - skipped) : straight) * V(scale_);
+    return shorter_way(straight, skipped, V(period_[axis])) * V(scale_);
   }
 
   StraightAxes<double> straight_;

@@ -17,11 +17,15 @@ struct Contact {
   Mask all;   // Those of `some` that have all of it within reach.
 };
 
+/// A sum for each column, and room for a last run of vectors to overshoot.
+using RowSums = double[leaf_capacity * 3 / 2];
+
 /// How the points of one leaf, the rows, stand to those of another, the columns.
 struct Tile {
   Mask hit;                  // The rows with anything in `near`. Only compared rows are written.
   Mask near[leaf_capacity];  // For each row, the columns that may be its neighbours,
   Mask sure[leaf_capacity];  // and those of them that are. The rest are close calls.
+  RowSums* sums = nullptr;   // If given, a float64 filter also stores the sums of `near` here.
 };
 
 /// Tests leaves of one tree, the queries, against nodes of another or the same, the targets.
@@ -33,6 +37,9 @@ class Filter {
   Filter& operator=(const Filter&) = delete;
 
   [[nodiscard]] virtual Contact probe(NodeId leaf, Mask rows, NodeId node) const = 0;
+
+  /// The sum of the differences between one point and the box of a node.
+  [[nodiscard]] virtual double gap(NodeId leaf, unsigned slot, NodeId node) const = 0;
 
   /// Neither mask may be empty.
   virtual void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const = 0;
@@ -48,12 +55,16 @@ struct ColumnsView {
   std::size_t dims;
 };
 
-/// A `Band` for each query point, or one for all.
+/// Whose limits an array holds: a leaf's worth of one value, one for each slot of whichever leaf
+/// searches, or one for each position.
+enum class Spread : std::uint8_t { uniform, by_slot, by_position };
+
+/// The `Band` of each query point.
 template <class T>
 struct Limits {
-  const T* inner;  // The same pointer as `outer` if there are no close calls.
+  const T* inner;  // The same pointer as `outer` if there are no close calls; null to probe only.
   const T* outer;
-  bool each;  // By position if true. Else the arrays hold a leaf's worth of one value.
+  Spread spread;
 };
 
 /// A filter that sums coordinate differences.

@@ -20,8 +20,8 @@ Filter* for_dims(const NormFilterSpec<double>& spec) {
 
 Filter* double_filter(const NormFilterSpec<double>& spec) {
   return with_norm(spec.norm, [&](auto norm) {
-    return spec.period == nullptr && spec.scale == 1 ? for_dims<norm(), StraightAxes<double>>(spec)
-                                                     : for_dims<norm(), WrappedAxes>(spec);
+    return spec.period == nullptr ? for_dims<norm(), StraightAxes<double>>(spec)
+                                  : for_dims<norm(), WrappedAxes>(spec);
   });
 }
 

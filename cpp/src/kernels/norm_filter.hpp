@@ -19,7 +19,11 @@ class NormFilter final : public Filter {
   static constexpr std::size_t rows_at_once = Dims == any_dims ? 4 : 1;
   static constexpr std::size_t longest_run = Dims == any_dims ? registers / 8 : 8;
   static constexpr std::size_t tile_run = longest_run < leaf_vectors ? longest_run : leaf_vectors;
-  static constexpr std::size_t probe_run = 4;
+  // Each size of run is more code to compile, so the rarer kernels have fewer.
+  static constexpr bool common =
+      Dims == any_dims ? std::is_same_v<T, float> : N == Norm::l2 && registers == 32;
+  static constexpr std::size_t run_sizes = common ? 4 : Dims == any_dims ? 1 : 2;
+  static constexpr std::size_t probe_run = Dims == any_dims ? 4 : 8;
 
  public:
   explicit NormFilter(const NormFilterSpec<T>& spec)
@@ -28,17 +32,30 @@ class NormFilter final : public Filter {
   [[nodiscard]] DBSCAN_KERNEL Contact probe(NodeId leaf, Mask rows, NodeId node) const override {
     const Node& points = queries_.nodes[leaf];
     const T* box = targets_.boxes + (node * dims() * 2);
-    const auto gap = [&](auto a, auto b, std::size_t axis) { return axes_.gap(a, b, axis); };
-    const auto span = [&](auto a, auto b, std::size_t axis) { return axes_.span(a, b, axis); };
-    if (Dims != any_dims && !limits_.each) {
+    const auto least = [&](auto a, auto b, std::size_t axis) { return axes_.gap(a, b, axis); };
+    const auto greatest = [&](auto a, auto b, std::size_t axis) { return axes_.span(a, b, axis); };
+    if (Dims != any_dims && limits_.spread == Spread::uniform) {
       const T* own = queries_.boxes + (leaf * dims() * 2);
-      if (box_sum(own, box, gap) > *limits_.outer) return {0, 0};
-      if (box_sum(own, box, span) <= *limits_.inner) return {rows, rows};
+      if (box_sum(own, box, least) > *limits_.outer) return {0, 0};
+      if (box_sum(own, box, greatest) <= *limits_.inner) return {rows, rows};
     }
-    const Mask some = within(points, rows, box, limits_.outer, gap);
-    if (some == 0 || !could_fit(box, limits_of(points, limits_.inner)[lowest(some)]))
+    const Mask some = within(points, rows, box, limits_.outer, least);
+    if (some == 0 || limits_.inner == nullptr || limits_.spread == Spread::by_slot ||
+        !could_fit(box, limits_of(points, limits_.inner)[lowest(some)]))
       return {some, 0};
-    return {some, within(points, some, box, limits_.inner, span)};
+    return {some, within(points, some, box, limits_.inner, greatest)};
+  }
+
+  [[nodiscard]] double gap(NodeId leaf, unsigned slot, NodeId node) const override {
+    const Node& points = queries_.nodes[leaf];
+    const T* point = queries_.values + (points.first * dims()) + slot;
+    const T* box = targets_.boxes + (node * dims() * 2);
+    T sum = 0;
+    for (std::size_t axis = 0; axis < dims(); ++axis) {
+      sum = add_axis<N>(sum, axes_.gap(point[axis * points.size],
+                                       Interval<T>{box[axis], box[dims() + axis]}, axis));
+    }
+    return static_cast<double>(sum);
   }
 
   DBSCAN_KERNEL void compare(NodeId leaf, Mask rows, NodeId other, Mask columns,
@@ -50,9 +67,11 @@ class NormFilter final : public Filter {
     const T* inner = limits_of(a, limits_.inner);
     const T* outer = limits_of(a, limits_.outer);
     const Axes axes = axes_;
+    [[maybe_unused]] RowSums* const kept = tile.sums;
     TileWriter writer(tile, columns);
 
-    for_runs<lanes, tile_run>(columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
+    for_runs<lanes, tile_run, run_sizes>(columns, [&]<std::size_t Run>(std::size_t first,
+                                                                       Constant<Run>) {
       for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
                                                                Constant<Rows>) {
         V sums[Rows][Run];
@@ -80,6 +99,12 @@ class NormFilter final : public Filter {
           }
         }
         unrolled<Rows>([&](std::size_t r) {
+          if constexpr (std::is_same_v<T, double>) {
+            if (kept != nullptr)
+              unrolled<Run>([&](std::size_t v) {
+                sums[r][v].store_unaligned(&kept[slot[r]][first + (v * lanes)]);
+              });
+          }
           const Mask maybe = near(r, outer);
           writer.put(slot[r], first, maybe, Dims == any_dims ? near(r, inner) : maybe);
         });
@@ -92,7 +117,7 @@ class NormFilter final : public Filter {
   [[nodiscard]] std::size_t dims() const { return Dims == any_dims ? targets_.dims : Dims; }
 
   [[nodiscard]] const T* limits_of(const Node& leaf, const T* limits) const {
-    return limits_.each ? limits + leaf.first : limits;
+    return limits_.spread == Spread::by_position ? limits + leaf.first : limits;
   }
 
   /// What `add` gives from a sum of zero.
@@ -119,7 +144,7 @@ class NormFilter final : public Filter {
   /// Whether a point at the middle of `box` would have all of it within `limit`.
   bool could_fit(const T* box, T limit) const {
     T sum = 0;
-    for (std::size_t axis = 0; axis < dims() && sum <= limit; ++axis) {
+    for (std::size_t axis = 0; axis < dims() && (Dims != any_dims || sum <= limit); ++axis) {
       sum = add_axis<N>(sum, axes_.between((box[dims() + axis] - box[axis]) / 2, T{0}, axis));
     }
     return sum <= limit;
@@ -131,21 +156,24 @@ class NormFilter final : public Filter {
               const Difference& difference) const {
     const T* values = queries_.values + (leaf.first * dims());
     Mask found = 0;
-    for_runs<lanes, probe_run>(rows, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
-      V sums[Run];
-      unrolled<Run>([&](std::size_t v) { sums[v] = V(0); });
-      for (std::size_t axis = 0; axis < dims(); ++axis) {
+    for (std::size_t first = 0; first < leaf_capacity; first += probe_run * lanes) {
+      if (((rows >> first) & first_slots(probe_run * lanes)) == 0) continue;
+      V sums[probe_run];
+      const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
         const Interval<V> side{V(box[axis]), V(box[dims() + axis])};
-        unrolled<Run>([&](std::size_t v) {
-          const V x = V::load_unaligned(values + (axis * leaf.size) + first + (v * lanes));
-          sums[v] = add(sums[v], difference(Interval<V>{x, x}, side, axis));
+        unrolled<probe_run>([&](std::size_t v) {
+          const V x = difference(
+              V::load_unaligned(values + (axis * leaf.size) + first + (v * lanes)), side, axis);
+          sums[v] = is_first ? start(x) : add(sums[v], x);
         });
-      }
-      const T* limit = limits_.each ? limits + leaf.first + first : limits;
-      found |= lanes_where<Run>(
+      };
+      add_axis_to_all(0, std::true_type());
+      for (std::size_t axis = 1; axis < dims(); ++axis) add_axis_to_all(axis, std::false_type());
+      const T* limit = limits_of(leaf, limits) + first;
+      found |= lanes_where<probe_run>(
                    [&](std::size_t v) { return sums[v] <= V::load_unaligned(limit + (v * lanes)); })
                << first;
-    });
+    }
     return found & rows;
   }
 

@@ -10,7 +10,7 @@ namespace {
 using Packs = Vec<Pack>;
 
 /// Adds to each lane of `sum` the dot product of that lane's two packs. xsimd has no such step.
-XSIMD_INLINE Packs add_products(const Packs& sum, const Packs& a, const Packs& b) {
+Packs add_products(const Packs& sum, const Packs& a, const Packs& b) {
 #if defined(__AVX512BW__)
   return sum + Packs(_mm512_madd_epi16(a, b));
 #elif defined(__AVX2__)
@@ -24,7 +24,7 @@ XSIMD_INLINE Packs add_products(const Packs& sum, const Packs& a, const Packs& b
 #endif
 }
 
-std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std::size_t size) {
+DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std::size_t size) {
   using Shorts = Vec<std::int16_t>;
   Packs sum(0);
   for (std::size_t i = 0; i < size; i += Shorts::size) {
@@ -48,6 +48,10 @@ class SketchFilter final : public Filter {
     return spec_.boxes->probe(leaf, rows, node);
   }
 
+  [[nodiscard]] double gap(NodeId leaf, unsigned slot, NodeId node) const override {
+    return spec_.boxes->gap(leaf, slot, node);
+  }
+
   DBSCAN_KERNEL void compare(NodeId leaf, Mask rows, NodeId other, Mask columns,
                              Tile& tile) const override {
     const Node a = spec_.queries.nodes[leaf];
@@ -55,9 +59,10 @@ class SketchFilter final : public Filter {
     const std::size_t width = spec_.targets.width;
     TileWriter writer(tile, columns);
 
-    for_runs<lanes, longest_run>(columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
-      for_row_groups<rows_at_once>(
-          rows, [&]<std::size_t Rows>(const unsigned* slot, Constant<Rows>) {
+    for_runs<lanes, longest_run, 4>(
+        columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
+          for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
+                                                                   Constant<Rows>) {
             Packs sums[Rows][Run];
             unrolled<Run>([&](std::size_t v) {
               const auto squares =
@@ -75,19 +80,19 @@ class SketchFilter final : public Filter {
               });
             }
             unrolled<Rows>([&](std::size_t r) {
-              const Packs least(threshold(a.first + slot[r]));
+              const Packs least(threshold(a, slot[r]));
               writer.put(slot[r], first,
                          lanes_where<Run>([&](std::size_t v) { return sums[r][v] >= least; }), 0);
             });
           });
-    });
+        });
     writer.finish();
   }
 
  private:
-  [[nodiscard]] std::int32_t threshold(Position position) const {
-    const double limit = spec_.limits.outer[spec_.limits.each ? position : 0];
-    const double half = ((spec_.queries.squares[position] - limit) / 2) - 1;
+  [[nodiscard]] std::int32_t threshold(const Node& leaf, unsigned slot) const {
+    const double limit = spec_.limits.outer[slot];
+    const double half = ((spec_.queries.squares[leaf.first + slot] - limit) / 2) - 1;
     return static_cast<std::int32_t>(larger<double>(half, INT_MIN));
   }
 

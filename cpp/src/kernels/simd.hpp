@@ -55,7 +55,7 @@ using Constant = std::integral_constant<std::size_t, N>;
 
 /// Calls `work(i)` for each i below N, with no loop, so that arrays of vectors stay in registers.
 template <std::size_t N, class Work>
-XSIMD_INLINE void unrolled(const Work& work) {
+void unrolled(const Work& work) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     (work(I), ...);
   }(std::make_index_sequence<N>());
@@ -63,7 +63,7 @@ XSIMD_INLINE void unrolled(const Work& work) {
 
 /// One bit for each lane of `vectors` vectors, of which `test(i)` compares the i-th.
 template <std::size_t Vectors, class Test>
-XSIMD_INLINE Mask lanes_where(const Test& test) {
+Mask lanes_where(const Test& test) {
   Mask lanes = 0;
   unrolled<Vectors>(
       [&](std::size_t i) { lanes |= test(i).mask() << (i * decltype(test(i))::size); });
@@ -71,27 +71,24 @@ XSIMD_INLINE Mask lanes_where(const Test& test) {
 }
 
 /// Covers `slots` with runs of up to `Most` vectors of `Lanes` lanes, and calls
-/// `work(first_slot, vectors)` for each. The lengths are constants, in up to four sizes.
-template <std::size_t Lanes, std::size_t Most, class Work>
-XSIMD_INLINE void for_runs(Mask slots, const Work& work) {
-  constexpr std::size_t step = (Most + 3) / 4;
+/// `work(first_slot, vectors)` for each. The lengths are constants, in up to `Sizes` sizes.
+template <std::size_t Lanes, std::size_t Most, std::size_t Sizes, class Work>
+void for_runs(Mask slots, const Work& work) {
+  constexpr std::size_t step = (Most + Sizes - 1) / Sizes;
   const std::size_t end = leaf_capacity - static_cast<std::size_t>(std::countl_zero(slots));
   for (std::size_t first = lowest(slots); first < end; first += Most * Lanes) {
-    const std::size_t steps = (end - first + (step * Lanes) - 1) / (step * Lanes);
-    if (steps * step >= Most) {
-      work(first, Constant<Most>());
-    } else if (steps == 1) {
-      work(first, Constant<step>());
-    } else if constexpr (Most > 2 * step) {
-      steps == 2 ? work(first, Constant<2 * step>()) : work(first, Constant<3 * step>());
-    }
+    const std::size_t steps =
+        smaller((end - first + (step * Lanes) - 1) / (step * Lanes), Most / step);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      ((steps == I + 1 && (work(first, Constant<(I + 1) * step>()), true)) || ...);
+    }(std::make_index_sequence<Most / step>());
   }
 }
 
 /// Calls `work(slots, size)` on the slots of `rows`, `Most` at a time while that many are worth it,
 /// and then singly. The size is a constant; a short group repeats its last slot.
 template <std::size_t Most, class Work>
-XSIMD_INLINE void for_row_groups(Mask rows, const Work& work) {
+void for_row_groups(Mask rows, const Work& work) {
   unsigned slots[Most];
   if constexpr (Most > 1) {
     while (2 * count(rows) > Most) {
@@ -112,7 +109,7 @@ class TileWriter {
   TileWriter(Tile& tile, Mask columns) : tile_(tile), columns_(columns) {}
 
   /// Lane 0 of `near` and `sure` is the column `first`.
-  XSIMD_INLINE void put(unsigned row, std::size_t first, Mask near, Mask sure) {
+  void put(unsigned row, std::size_t first, Mask near, Mask sure) {
     near = (near << first) & columns_;
     sure = (sure << first) & columns_;
     if (first != lowest(columns_)) {

@@ -24,12 +24,15 @@ class Cosine final : public Formula {
   }
 
   [[nodiscard]] double distance(const double* a, const double* b) const override {
-    return is_zero(a) || is_zero(b) ? 1 : std::min(sum(a, b, 1) / 2, 2.0);
+    return is_zero(a) || is_zero(b) ? 1 : distance_of(sum(a, b, 1));
   }
+
+  [[nodiscard]] double distance_of(double sum) const override { return std::min(sum / 2, 2.0); }
 
   [[nodiscard]] Band band(double reach) const override {
     if (reach >= 2) return {opposite, opposite};
-    const double limit = last_passing(2 * reach, [&](double sum) { return sum / 2 <= reach; });
+    const double limit =
+        last_passing(2 * reach, [&](double sum) { return distance_of(sum) <= reach; });
     return {limit, limit};
   }
 

@@ -16,13 +16,11 @@ double scale_for(double length) {
   return length > 0x1p400 ? 0x1p-600 : 1;
 }
 
-std::vector<double> period_of_each(std::span<const double> given, std::size_t dims) {
-  if (std::ranges::all_of(given, [](double length) { return std::isinf(length); })) return {};
-  std::vector<double> period(dims);
-  for (std::size_t axis = 0; axis < dims; ++axis) {
-    const double length = given[given.size() == 1 ? 0 : axis];
-    period[axis] = std::isinf(length) ? 0 : length;
-  }
+std::vector<double> period_of_each(std::span<const double> given, std::size_t dims, double scale) {
+  const bool open = std::ranges::all_of(given, [](double length) { return std::isinf(length); });
+  if (open && scale == 1) return {};
+  if (given.size() == dims) return {given.begin(), given.end()};
+  std::vector<double> period(dims, open ? HUGE_VAL : given[0]);
   return period;
 }
 
@@ -38,20 +36,20 @@ double wrap(double x, double period) {
 Formula::Formula(Norm norm, std::size_t dims, double expected_reach, std::span<const double> period)
     : norm_(norm),
       dims_(dims),
-      period_(period_of_each(period, dims)),
-      scale_(norm == Norm::l2 && std::isfinite(expected_reach) ? scale_for(expected_reach) : 1) {}
+      scale_(norm == Norm::l2 ? scale_for(expected_reach) : 1),
+      period_(period_of_each(period, dims, scale_)) {}
 
 void Formula::place(double* rows, std::size_t count, std::size_t stride) const {
   for (std::size_t axis = 0; axis < period_.size(); ++axis) {
     const double period = period_[axis];
-    if (period == 0) continue;
+    if (std::isinf(period)) continue;
     for (std::size_t i = axis; i < count * stride; i += stride) rows[i] = wrap(rows[i], period);
   }
 }
 
 double Formula::difference(const double* a, const double* b, std::size_t axis) const {
   const double length = std::abs(a[axis] - b[axis]);
-  return period_.empty() || period_[axis] == 0 ? length : shorter_way(length, period_[axis]);
+  return period_.empty() ? length : shorter_way(length, length, period_[axis]);
 }
 
 double Formula::sum(const double* a, const double* b, double scale) const {
@@ -75,8 +73,8 @@ double Formula::distance(const double* a, const double* b) const {
 }
 
 Band Formula::band(double reach) const {
-  const double limit = last_passing(sum_of(reach * scale_),
-                                    [&](double sum) { return length_of(sum) / scale_ <= reach; });
+  const double limit =
+      last_passing(sum_of(reach * scale_), [&](double sum) { return distance_of(sum) <= reach; });
   return {limit, limit};
 }
 

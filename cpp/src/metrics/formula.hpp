@@ -34,7 +34,8 @@ class Formula {
   [[nodiscard]] Norm norm() const { return norm_; }
   /// The number of coordinates of a placed row.
   [[nodiscard]] std::size_t dims() const { return dims_; }
-  /// The length of each axis, or 0 for an open one. Empty if all are open.
+  /// The length of each axis, or infinity for an open one. Empty if all are open and the scale
+  /// is 1.
   [[nodiscard]] const std::vector<double>& period() const { return period_; }
   /// The power of two on each difference that keeps squares in range. It is 1 for any usual eps.
   [[nodiscard]] double scale() const { return scale_; }
@@ -60,6 +61,9 @@ class Formula {
   /// What the sum of scaled differences says about `distance <= reach`.
   [[nodiscard]] virtual Band band(double reach) const;
 
+  /// The distance of a pair from its sum, if bands have no close calls and nothing left its range.
+  [[nodiscard]] virtual double distance_of(double sum) const { return length_of(sum) / scale_; }
+
   /// The length whose sum is `sum`, and the reverse.
   [[nodiscard]] double length_of(double sum) const;
   [[nodiscard]] double sum_of(double length) const;
@@ -72,8 +76,8 @@ class Formula {
  private:
   Norm norm_;
   std::size_t dims_;
-  std::vector<double> period_;
   double scale_;
+  std::vector<double> period_;
 };
 
 /// The formula of `options.metric`, for rows of `columns` values and searches near `eps`.

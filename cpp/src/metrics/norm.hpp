@@ -53,10 +53,16 @@ static V add_axis(const V& sum, const V& difference) {
   }
 }
 
-/// The shorter way round an axis of length `period`, between places `length` apart.
+/// The shorter of `straight` and the way round an axis of length `period` that leaves out
+/// `skipped`. An infinite period gives `straight`, even if the subtraction gives NaN.
 template <class V>
-static V shorter_way(const V& length, const V& period) {
-  return smaller(length, period - length);
+static V shorter_way(const V& straight, const V& skipped, const V& period) {
+  const V round = period - skipped;
+  if constexpr (std::is_arithmetic_v<V>) {
+    return round < straight ? round : straight;
+  } else {
+    return select(round < straight, round, straight);
+  }
 }
 
 /// Calls `work` with `norm` as a compile-time constant.

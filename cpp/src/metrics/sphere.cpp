@@ -90,8 +90,8 @@ class Sphere final : public Formula {
   }
 
   /// A diameter reaches everything, however the sum for opposite places rounds.
-  [[nodiscard]] Band band(double reach) const override {
-    return Formula::band(reach < 2 ? reach : 3);
+  [[nodiscard]] double distance_of(double sum) const override {
+    return std::min(Formula::distance_of(sum), 2.0);
   }
 
  private:

@@ -130,7 +130,7 @@ class Nearest : Search<Nearest> {
 LeafClusters attach_borders(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
                             Mask rows, Border rule, Team& team) {
   Touch touch(neighbours, clusters, leaf, rule == Border::nearest, team);
-  if (rule != Border::noise) touch.run(rows);
+  if (rule != Border::noise && rows != 0) touch.run(rows);
   if (touch.contested != 0)
     Nearest(neighbours, clusters, leaf, team).run(touch.contested, touch.lowest);
   return touch.lowest;

@@ -7,25 +7,29 @@ void Numbering::close() {
     before_[i] = std::exchange(size_, size_ + count(marks_[i]));
 }
 
-Clusters number_clusters(const Tree& tree, Buffer<Mask> core, DisjointSets sets,
+Clusters number_clusters(const Tree& tree, Buffer<Mask> core, Expansion expansion,
                          Numbering& numbering, Team& team) {
+  DisjointSets& sets = expansion.sets;
   tree.for_leaves(team, [&](NodeId leaf) {
-    const Position first = tree[leaf].first;
-    const Mask roots = slots_where(
-        core[leaf], [&](unsigned slot) { return sets.parent(first + slot) == first + slot; });
-    for_slots(roots, [&](unsigned slot) { numbering.mark(tree.row(first + slot)); });
+    for_slots(expansion.seeds[leaf], [&](unsigned slot) {
+      const Position seed = tree[leaf].first + slot;
+      if (sets.parent(seed) == seed) numbering.mark(tree.row(seed));
+    });
   });
   numbering.close();
 
   return {tree, std::move(core), team, [&](NodeId leaf, Mask slots, ClusterId* out) {
-            Position last_parent = UINT32_MAX;
-            ClusterId number = 0;
-            for_slots(slots, [&](unsigned slot) {
-              const Position parent = sets.parent(tree[leaf].first + slot);
-              if (std::exchange(last_parent, parent) != parent)
-                number = numbering.number(tree.row(sets.root(parent)));
-              out[slot] = number;
-            });
+            ClusterRange range;
+            const auto number = [&](Position position) {
+              const ClusterId found = numbering.number(tree.row(sets.root(position)));
+              range.take({found, found});
+              return found;
+            };
+            const Bond& bond = expansion.bonds[leaf];
+            std::fill_n(out, tree[leaf].size, slots != 0 ? number(bond.anchor) : no_cluster);
+            for_slots(bond.strays,
+                      [&](unsigned slot) { out[slot] = number(tree[leaf].first + slot); });
+            return range;
           }};
 }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "passes/disjoint_sets.hpp"
+#include "passes/expansion.hpp"
 
 namespace dbscan::detail {
 
@@ -24,19 +24,13 @@ struct ClusterRange {
 
 /// The cluster of each core point.
 struct Clusters {
-  /// `number_leaf(leaf, slots, out)` writes the cluster of each of those core slots.
+  /// `number_leaf(leaf, slots, out)` writes the cluster of each of those core slots, and
+  /// returns their range.
   template <class NumberLeaf>
   Clusters(const Tree& tree, Buffer<Mask> masks, Team& team, const NumberLeaf& number_leaf)
       : core(std::move(masks)), of(tree.size()), in(tree.node_count()) {
     tree.bottom_up(
-        team,
-        [&](NodeId leaf) {
-          ClusterId* numbers = &of[tree[leaf].first];
-          number_leaf(leaf, core[leaf], numbers);
-          ClusterRange range;
-          for_slots(core[leaf], [&](unsigned slot) { range.take({numbers[slot], numbers[slot]}); });
-          in[leaf] = range;
-        },
+        team, [&](NodeId leaf) { in[leaf] = number_leaf(leaf, core[leaf], &of[tree[leaf].first]); },
         [&](NodeId node, NodeId left, NodeId right) { (in[node] = in[left]).take(in[right]); });
   }
 
@@ -68,7 +62,7 @@ class Numbering {
 };
 
 /// Marks the roots of `sets`, closes the numbering, and gives each core point its number.
-Clusters number_clusters(const Tree& tree, Buffer<Mask> core, DisjointSets sets,
+Clusters number_clusters(const Tree& tree, Buffer<Mask> core, Expansion expansion,
                          Numbering& numbering, Team& team);
 
 }  // namespace dbscan::detail

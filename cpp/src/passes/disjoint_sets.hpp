@@ -17,7 +17,11 @@ class DisjointSets {
   /// A position has no set until it is given a parent.
   explicit DisjointSets(const Tree& tree) : tree_(tree), parents_(tree.size()) {}
 
-  void start(Position position, Position root) { parents_[position].store(root, relaxed); }
+  /// Puts `slots` of the leaf at `first` in the set of `root`.
+  void start(Position first, Mask slots, Position root) {
+    std::atomic<Position>* parents = &parents_[first];
+    for_slots(slots, [=](unsigned slot) { parents[slot].store(root, relaxed); });
+  }
 
   [[nodiscard]] Position parent(Position position) const {
     return parents_[position].load(relaxed);

@@ -6,45 +6,31 @@ namespace dbscan::detail {
 namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
-constexpr Position nowhere = UINT32_MAX;
-
-/// What is known of the core points of a node. It only ever improves, and only lets work be
-/// skipped, so a stale view is harmless.
-struct Bond {
-  /// One of them, or `nowhere` if it has none.
-  Position anchor;
-  /// For a leaf, those not known to be joined to the anchor. For a fork, whether there are any.
-  std::atomic<Mask> strays;
-};
-
-struct Expansion {
-  const Buffer<Mask>& core;
-  DisjointSets& sets;
-  Buffer<Bond> bonds;
-};
 
 /// Breadth-first search inside one leaf, with a mask as the front.
 class LeafExpansion : Search<LeafExpansion> {
  public:
-  LeafExpansion(const Neighbours& neighbours, NodeId leaf, Expansion& state, Team& team)
-      : Search(neighbours, leaf, team), state_(state), unreached_(state.core[leaf]) {}
+  LeafExpansion(const Neighbours& neighbours, NodeId leaf, Mask core, Expansion& state, Team& team)
+      : Search(neighbours, leaf, team), state_(state), unreached_(core) {}
 
   void run() {
     const Mask core = unreached_;
     Mask largest = 0;
+    Mask seeds = 0;
     Position anchor = nowhere;
-    const bool compact =
-        core != 0 &&
-        neighbours_.probe(leaf_, bit(lowest(core)) | (core & 0x8888888888888888U), leaf_).all != 0;
+    // A core point that reaches the whole leaf joins all the others.
+    const bool compact = core != 0 && neighbours_.probe(leaf_, core, leaf_).all != 0;
     if (!compact) compare(core, leaf_, core);
     while (unreached_ != 0) {
       const Mask fragment = compact ? std::exchange(unreached_, 0) : next_fragment();
       const Position root = plant(fragment);
+      seeds |= bit(root - first_);
       if (count(fragment) > count(largest)) {
         largest = fragment;
         anchor = root;
       }
     }
+    state_.seeds[leaf_] = seeds;
     state_.bonds[leaf_].anchor = anchor;
     state_.bonds[leaf_].strays.store(core & ~largest, relaxed);
   }
@@ -66,13 +52,14 @@ class LeafExpansion : Search<LeafExpansion> {
 
   /// Makes a set of `fragment`, and returns its root.
   Position plant(Mask fragment) {
-    std::uint64_t lowest_row = UINT64_MAX;
+    // The row is in the high half, so that one comparison finds both it and its position.
+    std::uint64_t least = UINT64_MAX;
+    const Row* rows = targets_.rows(leaf_).data();
     for_slots(fragment, [&](unsigned slot) {
-      lowest_row = std::min(lowest_row,
-                            (std::uint64_t{targets_.row(first_ + slot)} << 32U) | (first_ + slot));
+      least = std::min(least, (std::uint64_t{rows[slot]} << 32U) | slot);
     });
-    const auto root = static_cast<Position>(lowest_row);
-    for_slots(fragment, [&](unsigned slot) { state_.sets.start(first_ + slot, root); });
+    const Position root = first_ + static_cast<Position>(least);
+    state_.sets.start(first_, fragment, root);
     return root;
   }
 
@@ -84,8 +71,9 @@ class LeafExpansion : Search<LeafExpansion> {
 /// one pair at most, and none if it is this leaf's cluster.
 class CrossExpansion : Search<CrossExpansion> {
  public:
-  CrossExpansion(const Neighbours& neighbours, NodeId leaf, Expansion& state, Team& team)
-      : Search(neighbours, leaf, team), sets_(state.sets), bonds_(state.bonds), core_(state.core) {}
+  CrossExpansion(const Neighbours& neighbours, NodeId leaf, const Buffer<Mask>& core,
+                 Expansion& state, Team& team)
+      : Search(neighbours, leaf, team), sets_(state.sets), bonds_(state.bonds), core_(core) {}
 
   void run() {
     if (core_[leaf_] != 0) search_later(core_[leaf_]);
@@ -185,13 +173,12 @@ class CrossExpansion : Search<CrossExpansion> {
 
 }  // namespace
 
-DisjointSets expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core, Team& team) {
+Expansion expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core, Team& team) {
   const Tree& tree = neighbours.targets().tree;
-  DisjointSets sets(tree);
-  Expansion state{core, sets, Buffer<Bond>(tree.node_count())};
+  Expansion state(tree);
   const double end = team.hold_progress();
   tree.bottom_up(
-      team, [&](NodeId leaf) { LeafExpansion(neighbours, leaf, state, team).run(); },
+      team, [&](NodeId leaf) { LeafExpansion(neighbours, leaf, core[leaf], state, team).run(); },
       [&](NodeId node, NodeId left, NodeId right) {
         const Position anchor = std::min(state.bonds[left].anchor, state.bonds[right].anchor);
         state.bonds[node].anchor = anchor;
@@ -200,8 +187,8 @@ DisjointSets expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& c
   team.next_loop_ends_at(end,
                          neighbours.targets().sketches ? Team::Pace::rising : Team::Pace::even);
   tree.for_leaves_backwards(
-      team, [&](NodeId leaf) { CrossExpansion(neighbours, leaf, state, team).run(); });
-  return sets;
+      team, [&](NodeId leaf) { CrossExpansion(neighbours, leaf, core, state, team).run(); });
+  return state;
 }
 
 }  // namespace dbscan::detail

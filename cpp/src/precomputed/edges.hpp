@@ -29,7 +29,7 @@ class Edges {
         team_(team),
         grain_(std::max<std::size_t>(1, entries_per_piece / rows.mean_length())),
         filter_(rows.size(), options, team) {
-    rows.check_indices(team);
+    rows_.prepare(eps, team);
     if (options.nan == Nan::noise) ignore_rows_not_finite();
   }
 
@@ -121,7 +121,7 @@ class Edges {
     });
   }
 
-  const Rows& rows_;
+  Rows rows_;
   double eps_;
   const Options& options_;
   Team& team_;

@@ -30,7 +30,7 @@ class GraphRows {
   }
 
   /// Makes sure that `scan` stays inside the arrays, and meets each neighbour once.
-  void check_indices(Team& team) const {
+  void prepare(double /*eps*/, Team& team) const {
     if (size() == 0) return;
     check_starts();
     // Each piece needs a bit for every column, so there are few pieces.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -30,34 +31,53 @@ class MatrixRows {
   [[nodiscard]] std::size_t size() const { return matrix_.rows; }
   [[nodiscard]] std::size_t mean_length() const { return 1 + matrix_.columns; }
 
-  /// A matrix has no indices that could be wrong.
-  void check_indices(Team& /*team*/) const {}
+  /// The rows of a column-major matrix are slow to read. But if i lists j within `eps` whenever j
+  /// lists i, as is usual, then each column says where to look in its row.
+  void prepare(double eps, Team& team) {
+    if (matrix_.column_stride == sizeof(Real) || matrix_.row_stride != sizeof(Real)) return;
+    const Real bound = round_down(eps);
+    std::atomic<bool> mutual = true;
+    team.for_each(size(), 16, [&](std::size_t column) {
+      if (!mutual) return;
+      scan_line(address(0, column), sizeof(Real), bound, [&](std::size_t row) {
+        if (is_beyond(read(address(column, row)), bound)) mutual = false;
+      });
+    });
+    if (mutual) mutual_within_ = eps;
+  }
 
   /// Calls `visit(column, distance)` for each entry of `row`, but for finite ones above `limit`.
   template <class Visit>
   void scan(std::size_t row, double limit, const Visit& visit) const {
-    const std::byte* start = static_cast<const std::byte*>(matrix_.data) +
-                             (static_cast<std::ptrdiff_t>(row) * matrix_.row_stride);
     const Real bound = round_down(limit);
-    std::size_t column = 0;
-    if (matrix_.column_stride == sizeof(Real)) {
-      for (; column + block <= size(); column += block) {
-        std::uint64_t wanted = ~beyond(start + (column * sizeof(Real)), bound);
-        for (; wanted != 0; wanted &= wanted - 1) {
-          const std::size_t found = column + std::countr_zero(wanted);
-          visit(found, at(start, found));
-        }
-      }
-    }
-    for (; column < size(); ++column) {
-      const Real distance = at(start, column);
-      if (!(distance > bound && distance <= largest)) visit(column, distance);
-    }
+    const auto look_at = [&](std::size_t column) {
+      const Real distance = read(address(row, column));
+      if (!is_beyond(distance, bound)) visit(column, distance);
+    };
+    const bool mirrored = limit <= mutual_within_;
+    scan_line(mirrored ? address(0, row) : address(row, 0),
+              mirrored ? matrix_.row_stride : matrix_.column_stride,
+              mirrored ? round_down(mutual_within_) : bound, look_at);
   }
 
  private:
   static constexpr std::size_t block = 64;
   static constexpr Real largest = std::numeric_limits<Real>::max();
+
+  /// Calls `visit(i)` for each value of a row or column that is not beyond `bound`.
+  template <class Visit>
+  void scan_line(const std::byte* line, std::ptrdiff_t stride, Real bound,
+                 const Visit& visit) const {
+    std::size_t i = 0;
+    for (; stride == sizeof(Real) && i + block <= size(); i += block) {
+      for (auto near = ~beyond(line + (i * sizeof(Real)), bound); near != 0; near &= near - 1) {
+        visit(i + std::countr_zero(near));
+      }
+    }
+    for (; i < size(); ++i) {
+      if (!is_beyond(read(line + (static_cast<std::ptrdiff_t>(i) * stride)), bound)) visit(i);
+    }
+  }
 
   /// The largest Real that is at most `limit`: comparing with it is comparing with `limit`.
   static Real round_down(double limit) {
@@ -65,8 +85,9 @@ class MatrixRows {
     return rounded > limit ? std::nextafter(rounded, Real{0}) : rounded;
   }
 
-  /// A mask of the values in a block that are finite and above `bound`. The baseline instruction
-  /// set keeps up with the memory.
+  static bool is_beyond(Real value, Real bound) { return value > bound && value <= largest; }
+
+  /// The same for a block, as a mask. The baseline instruction set keeps up with the memory.
   static std::uint64_t beyond(const std::byte* values, Real bound) {
     using Batch = xsimd::batch<Real>;
     std::uint64_t mask = 0;
@@ -77,14 +98,20 @@ class MatrixRows {
     return mask;
   }
 
-  [[nodiscard]] Real at(const std::byte* row, std::size_t column) const {
+  static Real read(const std::byte* place) {
     Real value;
-    std::memcpy(&value, row + (static_cast<std::ptrdiff_t>(column) * matrix_.column_stride),
-                sizeof value);
+    std::memcpy(&value, place, sizeof value);
     return value;
   }
 
+  [[nodiscard]] const std::byte* address(std::size_t i, std::size_t j) const {
+    return static_cast<const std::byte*>(matrix_.data) +
+           (static_cast<std::ptrdiff_t>(i) * matrix_.row_stride) +
+           (static_cast<std::ptrdiff_t>(j) * matrix_.column_stride);
+  }
+
   Points matrix_;
+  double mutual_within_ = -1;
 };
 
 }  // namespace dbscan::detail

@@ -10,6 +10,13 @@ namespace dbscan::detail {
 /// otherwise be a third of the time in two dimensions.
 void prefer_huge_pages(void* block, std::size_t bytes);
 
+/// Starts to load the memory at `address`, which will soon be needed.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 /// An array that starts uninitialised, so that the threads that fill it also fault it in.
 template <class T>
 class Buffer {

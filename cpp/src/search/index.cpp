@@ -94,8 +94,10 @@ Index::Index(const Dataset& dataset, Selection rows, const Route& chosen, double
                  }
                }};
   } else {
-    float64 = {tree, dims, team,
-               [&](std::span<const Row> some, double* out) { data.read(some, out, dims); }};
+    float64 = {tree, dims, team, [&](std::span<const Row> some, double* out) {
+                 data.read(some, out, dims);
+                 prefetch_rows(data.points, tree.rows_after(some));
+               }};
   }
 
   if (const auto* times = std::get_if<RealTimes>(&data.times)) {

@@ -14,7 +14,7 @@ const T* filled(std::array<T, leaf_capacity>& limits, T value) {
 
 template <class T>
 NormFilterSpec<T> gate(const Columns<T>& queries, const Columns<T>& targets, const T* limit) {
-  return {queries.view(), targets.view(), {limit, limit, false}, Norm::linf, nullptr, 1};
+  return {queries.view(), targets.view(), {limit, limit, Spread::uniform}, Norm::linf, nullptr, 1};
 }
 
 /// A factor on a length that covers the rounding of a float32 sum of `dims` terms, and the
@@ -52,27 +52,39 @@ Neighbours::Neighbours(const Index& queries, const Index& targets, double reach,
   const Band band = formula.band(reach);
   lengths_ = {formula.length_of(band.inner) / formula.scale(),
               formula.length_of(band.outer) / formula.scale()};
-  if (const auto* plan = std::get_if<SketchPlan>(&targets.route.plan)) {
-    filter_sketches(*plan);
-  } else if (const auto* rounding = std::get_if<Float32Plan>(&targets.route.plan)) {
-    filter_in_float32(*rounding, team);
+  if (targets.sketches) {
+    sketch_limits_.fill(sketch_limit(lengths_.outer));
+    filter_sketches(Spread::uniform);
+  } else if (const auto* plan = std::get_if<Float32Plan>(&targets.route.plan)) {
+    filter_in_float32(*plan, team);
   } else {
-    filter_in_float64(band);
+    const double* outer = filled(real_limits_[0], band.outer);
+    filter_in_float64({band.inner == band.outer ? outer : filled(real_limits_[1], band.inner),
+                       outer, Spread::uniform});
   }
   add_gates();
 }
 
-void Neighbours::filter_in_float64(const Band& band) {
+Neighbours::Neighbours(const Index& index)
+    : queries_(index),
+      targets_(index),
+      kernels_(*index.route.kernels),
+      reach_(HUGE_VAL),
+      lengths_{} {
+  if (index.sketches) {
+    sketch_limits_.fill(0);
+    filter_sketches(Spread::by_slot);
+  } else {
+    const double* limits = filled(real_limits_[0], 0.0);
+    filter_in_float64({limits, limits, Spread::by_slot});
+  }
+}
+
+void Neighbours::filter_in_float64(const Limits<double>& limits) {
   const Formula& formula = *targets_.data.formula;
-  const double* outer = filled(real_limits_[0], band.outer);
-  const double* inner = band.inner == band.outer ? outer : filled(real_limits_[1], band.inner);
   const double* period = formula.period().empty() ? nullptr : formula.period().data();
-  space_.reset(kernels_.double_filter({queries_.float64.view(),
-                                       targets_.float64.view(),
-                                       {inner, outer, false},
-                                       formula.norm(),
-                                       period,
-                                       formula.scale()}));
+  space_.reset(kernels_.double_filter({queries_.float64.view(), targets_.float64.view(), limits,
+                                       formula.norm(), period, formula.scale()}));
 }
 
 // Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
@@ -108,17 +120,22 @@ void Neighbours::filter_in_float32(const Float32Plan& plan, Team& team) {
       }
     });
   });
-  space_.reset(kernels_.float_filter(
-      {columns, targets_.float32.view(), {inner_.data(), outer_.data(), true}, norm, nullptr, 1}));
+  space_.reset(kernels_.float_filter({columns,
+                                      targets_.float32.view(),
+                                      {inner_.data(), outer_.data(), Spread::by_position},
+                                      norm,
+                                      nullptr,
+                                      1}));
 }
 
-void Neighbours::filter_sketches(const SketchPlan& plan) {
-  const double length = plan.sketch_length(lengths_.outer) * (1 + float32_margin(leading_dims));
-  inner_ = Buffer<float>(leaf_capacity);
-  outer_ = Buffer<float>(leaf_capacity);
-  std::fill_n(inner_.data(), leaf_capacity, -1.0F);
-  std::fill_n(outer_.data(), leaf_capacity, static_cast<float>(std::min(length * length, 0x1p100)));
-  const Limits<float> limits{inner_.data(), outer_.data(), false};
+float Neighbours::sketch_limit(double length) const {
+  const double limit = std::get<SketchPlan>(targets_.route.plan).sketch_length(length) *
+                       (1 + float32_margin(leading_dims));
+  return static_cast<float>(std::min(limit * limit, 0x1p100));
+}
+
+void Neighbours::filter_sketches(Spread spread) {
+  const Limits<float> limits{nullptr, sketch_limits_.data(), spread};
   boxes_.reset(kernels_.float_filter(
       {queries_.float32.view(), targets_.float32.view(), limits, Norm::l2, nullptr, 1}));
   space_.reset(

@@ -13,6 +13,9 @@ namespace dbscan::detail {
 class Neighbours {
  public:
   Neighbours(const Index& queries, const Index& targets, double reach, Team& team);
+  /// For one thread's searches, in which each row of the searching leaf has a reach of its own, set
+  /// by `limit`. The route must not be float32, and of a tile only `near` has a meaning.
+  explicit Neighbours(const Index& index);
   Neighbours(const Neighbours&) = delete;
   Neighbours& operator=(const Neighbours&) = delete;
 
@@ -32,6 +35,20 @@ class Neighbours {
     if (!gates_.empty()) pass_gates(leaf, other, columns, tile);
   }
 
+  /// As in `Filter`.
+  [[nodiscard]] double gap(NodeId leaf, unsigned slot, NodeId node) const {
+    return space_->gap(leaf, slot, node);
+  }
+
+  /// Sets the largest sum that one row finds.
+  void limit(unsigned slot, double sum) {
+    if (!targets_.sketches) {
+      real_limits_[0][slot] = sum;
+    } else {
+      sketch_limits_[slot] = sketch_limit(targets_.data.formula->length_of(sum));
+    }
+  }
+
   /// Settles a close call of `compare`.
   [[nodiscard]] bool confirm(Position query, Position target) const;
 
@@ -42,9 +59,10 @@ class Neighbours {
   template <class T>
   using Uniform = std::array<T, leaf_capacity>;
 
-  void filter_in_float64(const Band& band);
+  void filter_in_float64(const Limits<double>& limits);
   void filter_in_float32(const Float32Plan& plan, Team& team);
-  void filter_sketches(const SketchPlan& plan);
+  void filter_sketches(Spread spread);
+  [[nodiscard]] float sketch_limit(double length) const;
   void add_gates();
   [[nodiscard]] Contact probe_gated(NodeId leaf, Mask rows, NodeId node) const;
   void pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const;
@@ -58,6 +76,7 @@ class Neighbours {
   // What the filters' limits point to.
   std::array<Uniform<double>, 3> real_limits_;
   std::array<Uniform<std::uint64_t>, 2> integer_limits_;
+  Uniform<float> sketch_limits_;
   Buffer<float> inner_;
   Buffer<float> outer_;
 

@@ -37,6 +37,12 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
 
 }  // namespace
 
+bool may_sketch(const Dataset& data, std::size_t rows) {
+  return data.formula->norm() == Norm::l2 && data.formula->period().empty() &&
+         data.dims() >= least_sketch_dims && data.dims() <= most_sketch_dims &&
+         rows >= least_sketch_rows;
+}
+
 Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team) {
   const Formula& formula = *data.formula;
   const std::size_t dims = formula.dims();
@@ -46,8 +52,7 @@ Route choose_route(const Dataset& data, std::span<const Row> rows, double reach,
       !(radius > 0x1p-900 && radius < 0x1p900)) {
     return route;
   }
-  if (formula.norm() == Norm::l2 && dims >= least_sketch_dims && dims <= most_sketch_dims &&
-      rows.size() >= least_sketch_rows) {
+  if (may_sketch(data, rows.size())) {
     if (auto plan = plan_sketches(data, rows, radius, *route.kernels, team)) {
       route.plan = std::move(*plan);
       return route;

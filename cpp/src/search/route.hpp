@@ -32,6 +32,9 @@ struct Route {
   double radius;
 };
 
+/// Whether `choose_route` would try sketches.
+bool may_sketch(const Dataset& data, std::size_t rows);
+
 /// The fastest route for searches of `rows` within about `reach`, judged on a sample.
 Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team);
 

@@ -50,6 +50,9 @@ class Search {
 
   void leave(NodeId /*node*/) {}
 
+  /// Which child of a fork to walk first. A pass may know better than the side that it came from.
+  static bool right_first(NodeId /*node*/, Mask /*rows*/, bool from_right) { return from_right; }
+
   /// Children come in pairs, after the root.
   static bool is_left(NodeId node) { return node % 2 == 1; }
 
@@ -74,8 +77,9 @@ class Search {
       if (++meetings_ % 32 == 0) team_.checkpoint();
       return;
     }
-    descend(from_right ? children + 1 : children, rows, from_right);
-    descend(from_right ? children : children + 1, rows, from_right);
+    const bool right_first = pass.right_first(node, rows, from_right);
+    descend(right_first ? children + 1 : children, rows, from_right);
+    descend(right_first ? children : children + 1, rows, from_right);
     pass.leave(node);
   }
 
