@@ -1,10 +1,11 @@
-"""`dbscan.cluster` on Dask, from Zarr files to Zarr files, beside one call in memory.
+"""`dbscan.cluster` on Dask beside one call in memory.
 
-    python benchmarks/distributed_run.py speed    # 50 million points, with memory to spare
-    python benchmarks/distributed_run.py memory   # 200 million, larger than the workers' memory
+    python benchmarks/distributed_run.py speed    # 50 million points, held by the workers
+    python benchmarks/distributed_run.py memory   # 200 million on disk, more than workers can hold
 
-Both fail unless every label equals the in-memory one. That check takes about 70 bytes of memory a
-point, before the workers start. The files and what the workers spill take about 60 bytes of disk.
+The first is timed from persisted points to persisted labels, and the second from Zarr files to Zarr
+files. Both fail unless every label equals the in-memory one. That check takes about 70 bytes of
+memory a point, before the workers start. The files and the spill take about 80 bytes of disk.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from typing import NamedTuple
 import dask.array as da
 import numpy as np
 import zarr
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 
 import dbscan
 import synthetic
@@ -39,9 +40,10 @@ class Preset(NamedTuple):
     millions: float
     worker_memory: str
     repeats: int
+    source: str
 
 
-PRESETS = {"speed": Preset(50, "4GB", 3), "memory": Preset(200, "1.5GB", 1)}
+PRESETS = {"speed": Preset(50, "4GB", 3, "workers"), "memory": Preset(200, "1.5GB", 1, "files")}
 
 
 def main() -> None:
@@ -52,6 +54,7 @@ def main() -> None:
     parser.add_argument("--millions", type=float, help="of points")
     parser.add_argument("--worker-memory", help="each worker's limit, such as 1.5GB")
     parser.add_argument("--repeats", type=int, help="timed runs on Dask; the median is shown")
+    parser.add_argument("--source", choices=["workers", "files"], help="of points; labels go there")
     parser.add_argument("--workers", type=int, default=2, help="of one thread each; default 2")
     parser.add_argument("--workloads", nargs="+", choices=MIN_PTS, default=list(MIN_PTS))
     parser.add_argument("--folder", type=Path, help="for the files, which are deleted afterwards")
@@ -62,7 +65,7 @@ def main() -> None:
 
     print(
         f"{options.millions:g} million 2-D points ({options.millions * 16:,.0f} MB); "
-        f"{options.workers} workers of {options.worker_memory}\n"
+        f"{options.workers} workers of {options.worker_memory}; from and to {options.source}\n"
     )
     header = ["Workload", "Clusters", "In memory, s", "Dask, s", "Ratio", "Parts", "Halo share"]
     header += ["Worker peak, MB", "Client and scheduler peak, MB"]
@@ -87,20 +90,26 @@ def table_row(name: str, options: argparse.Namespace) -> list[object]:
             Client(cluster) as client,
         ):
             points, workers = da.from_zarr(folder / "points"), client.nthreads().keys()
-            seconds = statistics.median(
-                run_on_dask(points, eps, MIN_PTS[name], folder) for _ in range(options.repeats)
-            )
+            if options.source == "workers":
+                points = points.persist()
+                wait(points)
+            times = []
+            for _ in range(options.repeats):
+                labels = None  # Or else Dask would reuse the last run's.
+                time.sleep(1)
+                seconds, labels = run_on_dask(points, eps, MIN_PTS[name], options.source, folder)
+                times.append(seconds)
             if client.nthreads().keys() != workers:
                 sys.exit("A worker was restarted, so its peak memory is not known.")
             worker_peak, own_peak = max(client.run(peak_megabytes).values()), peak_megabytes()
-            labels, expected = (da.from_zarr(folder / file) for file in ("labels", "expected"))
-            if wrong := (labels != expected).sum().compute():
+            if wrong := (labels != da.from_zarr(folder / "expected")).sum().compute():
                 sys.exit(f"{name}: {wrong:,} labels differ from the in-memory result.")
             clusters = labels.max().compute() + 1
             sent = count_rows_sent(plan(points, eps, MIN_PTS[name]))
-    times = [figure(local_seconds), figure(seconds), ratio(seconds, local_seconds)]
+    seconds = statistics.median(times)
+    timing = [figure(local_seconds), figure(seconds), ratio(seconds, local_seconds)]
     parts = [len(sent), f"{sent.sum() / rows - 1:.2%}"]
-    return [name, f"{clusters:,}", *times, *parts, figure(worker_peak), figure(own_peak)]
+    return [name, f"{clusters:,}", *timing, *parts, figure(worker_peak), figure(own_peak)]
 
 
 def run_in_memory(name: str, rows: int, threads: int, folder: Path) -> tuple[float, float]:
@@ -116,12 +125,19 @@ def run_in_memory(name: str, rows: int, threads: int, folder: Path) -> tuple[flo
     return eps, run.seconds
 
 
-def run_on_dask(points: da.Array, eps: float, min_pts: int, folder: Path) -> float:
-    """Return the seconds from the points' files to the labels' files."""
+def run_on_dask(
+    points: da.Array, eps: float, min_pts: int, source: str, folder: Path
+) -> tuple[float, da.Array]:
+    """Return the seconds from the call until the labels are stored, and the stored labels."""
     start = time.perf_counter()
     labels = dbscan.cluster(points, eps, min_pts)
-    labels.to_zarr(create(folder / "labels", labels.shape, labels.dtype))
-    return time.perf_counter() - start
+    if source == "workers":
+        labels = labels.persist()
+        wait(labels)
+    else:
+        labels.to_zarr(create(folder / "labels", labels.shape, labels.dtype))
+        labels = da.from_zarr(folder / "labels")
+    return time.perf_counter() - start, labels
 
 
 def create(path: Path, shape: tuple[int, ...], dtype: np.dtype) -> zarr.Array:

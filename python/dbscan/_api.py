@@ -8,6 +8,7 @@ import numpy as np
 
 from dbscan import _core
 from dbscan._clustering import Clustering
+from dbscan._extras import require
 from dbscan._fitted import Fitted
 from dbscan._run import run
 from dbscan._validate.arrays import is_dask
@@ -102,9 +103,8 @@ def cluster(
 
     options = _options_among(locals())
     if is_dask(points):
-        from dbscan import _dask
-
-        lazy_labels: NDArray[np.int64] = _dask.cluster(
+        on_dask = require("dbscan._dask", "clustering a Dask collection", extra="dask")
+        lazy_labels: NDArray[np.int64] = on_dask.cluster(
             points, eps, min_pts, progress=progress, **options
         )
         return lazy_labels

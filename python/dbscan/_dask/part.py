@@ -30,7 +30,7 @@ class Engine(NamedTuple):
     def options(self) -> _core.Options:
         return self.settings._replace(min_cluster_size=1, nan="raise", threads=1).engine_options()
 
-    def label(self, rows: Rows) -> tuple[NDArray[np.signedinteger[Any]], Mask]:
+    def label(self, rows: Rows) -> tuple[Integers, Mask]:
         """Labels, and a mask of points that are core in the whole data too."""
         options, core = self.options(), np.empty(len(rows.points), bool)
         options.weights = rows.weights
@@ -44,20 +44,25 @@ class Engine(NamedTuple):
             labels[core] = _core.cluster(cores, self.eps, 1, self.options(), None)
             if self.settings.border != "noise":
                 labels[~core] = self.attach(rows.points[~core], cores, labels[core])
-        return narrowed(labels, len(labels)), core
+        return narrowed(labels, int(labels.max(initial=0)) + 1), core
 
     def attach(self, points: NDArray[Any], cores: NDArray[Any], labels: Integers) -> Labels:
         """The cluster of `cores` that each of `points` joins as a border point, or -1."""
         if len(cores) == 0:
             return np.full(len(points), -1, np.int64)
         options, core = self.options(), np.ones(len(cores), bool)
-        predictor = _core.Predictor(cores, self.eps, 1, labels.astype(np.int64), core, options)
+        predictor = _core.Predictor(
+            cores, self.eps, 1, labels.astype(np.int64, copy=False), core, options
+        )
         return predictor.predict(points, options)
 
 
 class Labelled(NamedTuple):
     points: NDArray[Any]
     labels: Integers
+
+    def at(self, index: Integers) -> "Labelled":
+        return Labelled(self.points.take(index, axis=0), self.labels.take(index))
 
 
 class Draft(NamedTuple):
@@ -98,17 +103,17 @@ def cluster_part(
     owned = rows.zones <= Zone.SHARED
     last_rival = int(np.flatnonzero(is_rival).max(initial=0))
     borders = np.flatnonzero(owned & ~core & (labels >= 0) & (labels < last_rival))
-    rivals = np.flatnonzero(is_rival.take(labels) & core) if len(borders) else borders
+    rivals = np.flatnonzero(is_rival[labels] & core) if len(borders) else borders
 
-    own_labels = narrowed(labels, len(names))[owned]
+    own_labels = labels[owned]
     own_sizes = None if rows.sizes is None else rows.sizes[owned]
     draft = Draft(
         names,
         np.bincount(own_labels + 1, own_sizes, len(names) + 1)[1:].astype(np.int64),
-        Labelled(rows.points.take(borders, axis=0), labels[borders]),
+        Labelled(rows.points, labels).at(borders),
         borders - np.searchsorted(edge[~owned[edge]], borders),
         np.ones(len(borders), np.uint8) if rows.sizes is None else rows.sizes[borders],
-        Labelled(rows.points.take(rivals, axis=0), labels.take(rivals)),
+        Labelled(rows.points, labels).at(rivals),
     )
     own_offsets = {batch: sent.offsets[sent.zones <= Zone.SHARED] for batch, sent in mail.items()}
     return rim, draft, Owned(own_offsets, own_labels)
@@ -122,12 +127,8 @@ def settle(draft: Draft, joined: Roots, engine: Engine) -> Settled:
     doubtful = np.flatnonzero(overtaken[draft.borders.labels])
     before = after = ranks[draft.borders.labels[doubtful]]
     if len(doubtful):
-        rivals = np.flatnonzero(overtakes.take(draft.rivals.labels))
-        cores, core_ranks = (
-            draft.rivals.points.take(rivals, axis=0),
-            ranks[draft.rivals.labels[rivals]],
-        )
-        offers = engine.attach(draft.borders.points[doubtful], cores, core_ranks)
+        rivals = draft.rivals.at(np.flatnonzero(overtakes[draft.rivals.labels]))
+        offers = engine.attach(draft.borders.points[doubtful], rivals.points, ranks[rivals.labels])
         after = np.where(offers >= 0, np.minimum(before, offers), before)
 
     moves = after != before
@@ -148,7 +149,7 @@ def _joined(batches: Sequence[Rows]) -> Rows:
     return Rows(*fields)
 
 
-def _first_core_rows(labels: NDArray[np.signedinteger[Any]], core: Mask) -> Integers:
+def _first_core_rows(labels: Integers, core: Mask) -> Integers:
     """Labels rise with the first core row, so their running maximum steps up at each such row."""
     highest = np.maximum.accumulate((labels + 1) * core)
     return np.searchsorted(highest, np.arange(highest[-1:].sum(), dtype=highest.dtype), "right")

@@ -24,7 +24,8 @@ UNSUPPORTED = {
 }
 
 PART_BYTES = 320_000_000  # A task's memory for the usual part: about 2 million rows in 2-D.
-MOST_PARTS = 256  # Past this many, parts grow as far as memory allows, to keep the graph small.
+# Past either count, parts grow as far as memory allows, to keep the graph small.
+MOST_PARTS, PARTS_A_THREAD = 256, 6
 SAMPLE_A_PART = 512
 
 
@@ -52,7 +53,8 @@ def plan(points: Any, eps: Any, min_pts: Any, *, weights: Any = None, **options:
 
     # A task holds the coordinates as they arrive, joined, and in the engine's index.
     row_bytes = 24 * columns + 96 + (0 if weights is None else 32)
-    most = max(_task_memory() // row_bytes, 2)
+    threads, task_memory = _resources()
+    most = max(task_memory // row_bytes, 2)
     chosen = dask.config.get("dbscan.part-rows", None)
     aim = PART_BYTES // row_bytes + 1 if chosen is None else check_count(chosen, "dbscan.part-rows")
     aim = min(aim, most // 2)
@@ -60,19 +62,19 @@ def plan(points: Any, eps: Any, min_pts: Any, *, weights: Any = None, **options:
     chunks = list_chunks(points, weights)
     found = survey(chunks, Reader(settings, eps, columns), min(SAMPLE_A_PART / aim, 1))
     if chosen is None:
-        aim = min(max(aim, found.usable_rows // MOST_PARTS), most // 2)
+        enough = min(MOST_PARTS, PARTS_A_THREAD * threads)
+        aim = min(max(aim, found.usable_rows // enough), most // 2)
     parts = partition(Space.of(settings, eps, columns), found.sample, found.rate, Limits(aim, most))
     return Plan(chunks, found, parts, Engine(eps, min_pts, settings, found.negative_weights), aim)
 
 
-def _task_memory() -> int:
-    """The bytes that one task may use: half of a thread's share on the smallest worker."""
-    chosen = dask.config.get("dbscan.task-memory", None)
-    if chosen is not None:
-        return int(parse_bytes(chosen))
+def _resources() -> tuple[int, int]:
+    """The threads that run tasks, and a task's bytes: half of the least that a thread has."""
     try:
         workers = get_client().scheduler_info(n_workers=-1)["workers"].values()
     except ValueError:  # There is no cluster, so Dask's local scheduler will run the tasks.
         workers = []
+    threads = sum(worker["nthreads"] for worker in workers) or CPU_COUNT
     shares = [w["memory_limit"] // w["nthreads"] for w in workers if w["memory_limit"]]
-    return int(min(shares, default=MEMORY_LIMIT // CPU_COUNT) // 2)
+    usual = min(shares, default=MEMORY_LIMIT // CPU_COUNT) // 2
+    return threads, parse_bytes(dask.config.get("dbscan.task-memory", usual))
