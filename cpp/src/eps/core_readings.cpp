@@ -10,7 +10,6 @@
 
 namespace dbscan::detail {
 namespace {
-const double GUESS = getenv("GUESS") ? atof(getenv("GUESS")) : 1.0;
 
 /// Moves the values that pass `test` to the front, with no branch on them. Returns their end.
 template <class Test>
@@ -24,22 +23,25 @@ double* partition(double* first, const double* last, const Test& test) {
   return end;
 }
 
-/// Like std::nth_element, which spends most of its time on mispredicted branches.
-void select(double* first, double* nth, double* last) {
-  for (int round = 0; last - first > 1; ++round) {
-    if (round == 48) return std::nth_element(first, nth, last);
+/// The value that sorting would put at `nth`. std::nth_element, the last resort here, spends most
+/// of its time on mispredicted branches.
+double select(double* first, double* nth, double* last, const Kernels& kernels) {
+  for (int round = 0; last - first > 48; ++round) {
     const double middle = first[(last - first) / 2];
     const double pivot = larger(smaller(*first, middle), smaller(larger(*first, middle), last[-1]));
     double* below = partition(first, last, [&](double value) { return value < pivot; });
-    if (nth < below) {
-      last = below;
-    } else if (below != first) {
-      first = below;
-    } else if (first = partition(first, last, [&](double value) { return value <= pivot; });
-               nth < first) {
-      return;
+    if (below == first) {
+      below = partition(first, last, [&](double value) { return value <= pivot; });
+      if (nth < below) return pivot;
+    }
+    (nth < below ? last : first) = below;
+    if (round == 48) {
+      std::nth_element(first, nth, last);
+      return *nth;
     }
   }
+  return kernels.nth_lowest(first, static_cast<std::size_t>(last - first),
+                            static_cast<std::size_t>(nth - first));
 }
 
 /// One row's lowest readings, when each neighbour counts once.
@@ -49,19 +51,27 @@ class Counted {
   [[nodiscard]] std::size_t size() const { return size_; }
 
   void add(const Index& /*index*/, Position /*first*/, Mask columns, const double* readings) {
-    if (readings_.size() < size_ + leaf_capacity) readings_.resize(2 * (size_ + leaf_capacity));
+    if (readings_.size() < size_ + (2 * leaf_capacity))
+      readings_.resize(2 * (size_ + leaf_capacity));
     double* end = &readings_[size_];
     for_slots(columns, [&](unsigned column) { *end++ = readings[column]; });
     size_ = static_cast<std::size_t>(end - readings_.data());
   }
 
-  /// The reading at which these make the row core, or infinity. Drops those above it.
-  double settle(std::int64_t min_pts) {
+  /// The reading at which these make the row core, or infinity.
+  double settle(const Index& index, std::int64_t min_pts) {
     const auto needed = static_cast<std::size_t>(min_pts);
     if (size_ < needed) return HUGE_VAL;
-    select(readings_.data(), &readings_[needed - 1],
-           readings_.data() + std::exchange(size_, needed));
-    return readings_[needed - 1];
+    return select(readings_.data(), &readings_[needed - 1], &readings_[size_],
+                  *index.route.kernels);
+  }
+
+  /// Keeps only the readings that settled on `reading`.
+  void trim(double reading, std::int64_t min_pts) {
+    double* below = partition(readings_.data(), &readings_[size_],
+                              [&](double value) { return value < reading; });
+    size_ = static_cast<std::size_t>(min_pts);
+    std::fill(below, &readings_[size_], reading);
   }
 
  private:
@@ -82,7 +92,10 @@ class Weighted {
     });
   }
 
-  double settle(std::int64_t min_pts) {
+  /// `settle` has done it.
+  static void trim(double /*reading*/, std::int64_t /*min_pts*/) {}
+
+  double settle(const Index& /*index*/, std::int64_t min_pts) {
     std::ranges::sort(items_, {}, &Item::reading);
     const auto goal = static_cast<double>(min_pts);
     const double error = static_cast<double>(items_.size() + 4) * 0x1p-52;
@@ -142,8 +155,8 @@ class CoreCollector {
       std::array<double, 5> some{};
       for (std::size_t i = 0; i < some.size(); ++i)
         some[i] = out[i * tree[leaf].size / some.size()];
-      select(some.data(), &some[3], some.data() + some.size());
-      guess_ = some[3] * (1 + (GUESS / std::sqrt(static_cast<double>(task_.usual_count))));
+      std::ranges::sort(some);
+      guess_ = some[3] * (1 + (1.5 / std::sqrt(static_cast<double>(task_.usual_count))));
     }
   }
 
@@ -156,8 +169,11 @@ class CoreCollector {
     State& state = rows_[row];
     state.lowest.add(index_, first, columns, readings);
     if (state.lowest.size() < state.due) return;
-    const double reading = state.lowest.settle(task_.min_pts);
-    if (reading < HUGE_VAL) state.bound = just_below(reading);
+    const double reading = state.lowest.settle(index_, task_.min_pts);
+    if (reading < HUGE_VAL) {
+      state.lowest.trim(reading, task_.min_pts);
+      state.bound = just_below(reading);
+    }
     state.due =
         state.lowest.size() + 1 + (state.lowest.size() / (task_.ruler.reads_sums() ? 1 : 8));
   }
@@ -178,7 +194,7 @@ class CoreCollector {
     });
     ShrinkingSearch(task_.ruler, neighbours_, leaf, *this, team_).run(rows);
     return slots_where(rows, [&](unsigned row) {
-      return (out[row] = rows_[row].lowest.settle(task_.min_pts)) == HUGE_VAL;
+      return (out[row] = rows_[row].lowest.settle(index_, task_.min_pts)) == HUGE_VAL;
     });
   }
 

@@ -2,6 +2,9 @@
 // within its top level that the levels below it have not joined, and enters each at its own level.
 // Where that would be too many pairs, a stage is one level, and plain expansion does it.
 
+#include <array>
+#include <cmath>
+
 #include "eps/merge_forest.hpp"
 #include "passes/clusters.hpp"
 #include "search/search.hpp"
@@ -152,7 +155,7 @@ class Joiner {
   [[nodiscard]] bool is_worth_listing(const Stage& stage) const {
     const auto n = static_cast<double>(index_.tree.size());
     const double pairs_per_level =
-        n * (index_.sketches ? 4 + (n / 2000) : static_cast<double>(index_.data.dims()) / 2);
+        n * (index_.sketches ? 4 + (n / 2000) : static_cast<double>(index_.data.dims()) / 8);
     constexpr std::size_t stride = 48;
     const auto leaves = index_.tree.leaves();
     const std::size_t trials = (leaves.size() + stride - 1) / stride;
@@ -176,27 +179,42 @@ class Joiner {
   }
 
   void list(const Stage& stage) {
-    const auto enter = [&](Position a, Position b, const double& sum) {
-      Level level = std::max({levels_.core[a], levels_.core[b], stage.bottom});
-      if (ruler_.reads_sums()) {
-        if (sum > levels_.readings[level]) level = levels_.of(sum);
-      } else {
-        const auto is_news = [&] {
-          return level <= stage.top && forest_.root(a, level) != forest_.root(b, level);
-        };
-        if (!is_news()) return true;
-        for (const double length = ruler_.least_length(a, b);
-             level <= stage.top && lengths_[level] < length;)
-          ++level;
-        if (!is_news()) return true;
-        level = std::max(level, levels_.of(stage.neighbours.distance(a, b)));
-      }
-      if (level <= stage.top) forest_.join(a, b, level);
-      return true;
-    };
     index_.tree.for_leaves_backwards(team_, [&](NodeId leaf) {
+      // Most pairs join the same two clusters as a recent pair did, and no sooner.
+      struct Recent {
+        std::uint64_t clusters = 0;
+        Level level = 0;
+      };
+      std::array<Recent, 128> recents{};
+      const auto enter = [&](Position a, Position b, const double& sum) {
+        const ClusterId x = stage.clusters.of[a];
+        const ClusterId y = stage.clusters.of[b];
+        const std::uint64_t clusters = (std::uint64_t{x} << 32U) | y;
+        Recent& recent = recents[((x * 64) + x + y) % recents.size()];
+        const Level known = recent.clusters == clusters ? recent.level : stage.top + 1;
+        Level level = std::max({levels_.core[a], levels_.core[b], stage.bottom});
+        if (level < known) level = level_of(stage, a, b, sum, level);
+        if (level < known) {
+          forest_.join(x, y, level);
+          recent = {clusters, level};
+        }
+        return true;
+      };
       ForeignPairs(stage, leaf, ruler_.reads_sums(), enter, team_).run();
     });
+  }
+
+  /// The first level, from `level` up, that joins a pair by this pair or by others.
+  Level level_of(const Stage& stage, Position a, Position b, const double& sum, Level level) {
+    if (ruler_.reads_sums()) return std::max(level, levels_.of(sum));
+    const auto is_news = [&] {
+      return level <= stage.top && forest_.root(a, level) != forest_.root(b, level);
+    };
+    if (!is_news()) return level;
+    for (const double length = ruler_.least_length(a, b);
+         level <= stage.top && lengths_[level] < length;)
+      ++level;
+    return is_news() ? std::max(level, levels_.of(stage.neighbours.distance(a, b))) : level;
   }
 
   void expand(Level level, double end) {

@@ -120,6 +120,8 @@ struct Kernels {
   std::int32_t (*dot)(const std::int16_t* a, const std::int16_t* b, std::size_t size);
   /// `out = left * panel`, where both `out` and `panel` have rows of `panel_width` floats.
   void (*multiply)(const Matrix& left, const float* panel, float* out);
+  /// The value that sorting would put at `n`, among a few dozen. It reads up to 24 past their end.
+  double (*nth_lowest)(const double* values, std::size_t size, std::size_t n);
 };
 
 /// The best kernels that this CPU runs and DBSCAN_SIMD allows.

@@ -2,6 +2,7 @@
 
 #include "kernels/norm_filter.hpp"
 #include "kernels/products.hpp"
+#include "kernels/ranking.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -40,6 +41,6 @@ Filter* sketch_filter(const SketchFilterSpec& spec) { return new SketchFilter(sp
 }  // namespace
 
 const Kernels DBSCAN_KERNELS{arch_name,     double_filter, float_filter, integer_filter,
-                             sketch_filter, dot,           multiply};
+                             sketch_filter, dot,           multiply,     nth_lowest};
 
 }  // namespace dbscan::detail
