@@ -106,6 +106,14 @@ def test_large_integers_get_one_shift():
     np.testing.assert_array_equal(lazy.compute(), check(points, 12, 4))
 
 
+@pytest.mark.parametrize("border", BORDERS)
+def test_negative_weights_just_beyond_the_halo(border):
+    """A point at the halo's far edge looks core to a part that cannot see them."""
+    rng = np.random.default_rng(7)
+    points, weights = scattered(1500), rng.choice([1, -20], 1500, p=[0.8, 0.2])
+    check(points, 1.2, 1, weights=weights, border=border)
+
+
 def test_every_row_is_a_cluster():
     np.testing.assert_array_equal(check(scattered(), 1e-4, 1), np.arange(800))
 
