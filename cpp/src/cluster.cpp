@@ -30,19 +30,31 @@ void write_noise(Output output, std::size_t rows, Team& team) {
   });
 }
 
-void write_leaf(Output output, const Tree& tree, NodeId leaf, const Clusters& clusters,
-                const LeafClusters& borders) {
+/// Attaches the border points of a leaf, and writes all its labels.
+void label_leaf(Output output, const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
+                const Fringe& fringe, Border border, Team& team) {
+  const Tree& tree = neighbours.targets().tree;
+  const auto rows = tree.rows(leaf);
+  for (const Row row : rows) prefetch(&output.labels[row]);
+
   const Mask core = clusters.core[leaf];
   LeafClusters numbers;
-  std::copy_n(&clusters.of[tree[leaf].first], tree[leaf].size, numbers.begin());
-  for_slots(tree.slots(leaf) & ~core, [&](unsigned slot) { numbers[slot] = borders[slot]; });
-  const auto rows = tree.rows(leaf);
-  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
-    output.labels[rows[slot]] = std::int64_t{static_cast<ClusterId>(numbers[slot] + 1)} - 1;
+  if (const ClusterRange range = clusters.in[leaf]; range.lowest >= range.highest) {
+    numbers.fill(range.lowest);
+  } else {
+    std::copy_n(&clusters.of[tree[leaf].first], rows.size(), numbers.begin());
   }
-  if (output.core == nullptr) return;
-  for (std::size_t slot = 0; slot < rows.size(); ++slot)
+  if (const Mask rest = tree.slots(leaf) & ~core; rest != 0) {
+    const LeafClusters borders = attach_borders(neighbours, clusters, leaf, fringe, border, team);
+    for_slots(rest, [&](unsigned slot) { numbers[slot] = borders[slot]; });
+  }
+
+  for (std::size_t slot = 0; slot < rows.size(); ++slot) {
+    output.labels[rows[slot]] = numbers[slot] != no_cluster ? numbers[slot] : noise;
+  }
+  for (std::size_t slot = 0; output.core != nullptr && slot < rows.size(); ++slot) {
     output.core[rows[slot]] = (core >> slot) & 1U;
+  }
 }
 
 void cluster_rows(Output output, const Dataset& data, Selection rows, double reach,
@@ -63,9 +75,7 @@ void cluster_rows(Output output, const Dataset& data, Selection rows, double rea
 
   team.next_loop_ends_at(0.99);
   tree.for_leaves(team, [&](NodeId leaf) {
-    for (const Row row : tree.rows(leaf)) prefetch(&output.labels[row]);
-    write_leaf(output, tree, leaf, clusters,
-               attach_borders(neighbours, clusters, leaf, points.fringe[leaf], border, team));
+    label_leaf(output, neighbours, clusters, leaf, points.fringe[leaf], border, team);
   });
 }
 

@@ -137,7 +137,7 @@ class Predictor::State {
       team.next_loop_ends_at(0.99);
       queries.tree.for_leaves(team, [&](NodeId leaf) {
         const LeafClusters numbers = attach_borders(neighbours, core_->clusters, leaf,
-                                                    queries.tree.slots(leaf), border_, team);
+                                                    {queries.tree.slots(leaf)}, border_, team);
         for (std::size_t slot = 0; const Row row : queries.tree.rows(leaf)) {
           const ClusterId number = numbers[slot++];
           if (number != no_cluster)

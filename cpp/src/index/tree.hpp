@@ -100,7 +100,8 @@ class Tree {
   };
 
   [[nodiscard]] std::size_t leaves_per_piece(const Team& team) const {
-    return std::clamp<std::size_t>(leaves().size() / (64 * team.size()), 2, 256);
+    return std::clamp<std::size_t>(leaves().size() / (64 * team.size()), team.size() > 1 ? 2 : 16,
+                                   256);
   }
 
   Buffer<Row> order_;

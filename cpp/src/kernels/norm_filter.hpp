@@ -23,7 +23,7 @@ class NormFilter final : public Filter {
   static constexpr bool common =
       Dims == any_dims ? std::is_same_v<T, float> : N == Norm::l2 && registers == 32;
   static constexpr std::size_t run_sizes = common ? 4 : Dims == any_dims ? 1 : 2;
-  static constexpr std::size_t probe_run = Dims == any_dims ? 4 : 8;
+  static constexpr std::size_t probe_run = Dims == any_dims ? 4 : 16 / lanes;
 
  public:
   explicit NormFilter(const NormFilterSpec<T>& spec)
@@ -34,16 +34,18 @@ class NormFilter final : public Filter {
     const T* box = targets_.boxes + (node * dims() * 2);
     const auto least = [&](auto a, auto b, std::size_t axis) { return axes_.gap(a, b, axis); };
     const auto greatest = [&](auto a, auto b, std::size_t axis) { return axes_.span(a, b, axis); };
-    if (Dims != any_dims && limits_.spread == Spread::uniform) {
-      const T* own = queries_.boxes + (leaf * dims() * 2);
-      if (box_sum(own, box, least) > *limits_.outer) return {0, 0};
-      if (box_sum(own, box, greatest) <= *limits_.inner) return {rows, rows};
-    }
+    const T* own = queries_.boxes + (leaf * dims() * 2);
+    const bool by_boxes = Dims != any_dims && limits_.spread == Spread::uniform;
+    if (by_boxes && box_sum(own, box, least) > *limits_.outer) return {0, 0};
+    // In many dimensions, a test of a fork of two or three leaves costs more than it spares.
+    const Node& target = targets_.nodes[node];
+    if (Dims == any_dims && target.children != 0 && target.size <= 2 * leaf_capacity)
+      return {rows, 0};
+    const bool small = limits_.inner != nullptr && limits_.spread != Spread::by_slot &&
+                       could_fit(box, limits_of(points, limits_.inner)[lowest(rows)]);
+    if (small && by_boxes && box_sum(own, box, greatest) <= *limits_.inner) return {rows, rows};
     const Mask some = within(points, rows, box, limits_.outer, least);
-    if (some == 0 || limits_.inner == nullptr || limits_.spread == Spread::by_slot ||
-        !could_fit(box, limits_of(points, limits_.inner)[lowest(some)]))
-      return {some, 0};
-    return {some, within(points, some, box, limits_.inner, greatest)};
+    return {some, small && some != 0 ? within(points, some, box, limits_.inner, greatest) : 0};
   }
 
   [[nodiscard]] double gap(NodeId leaf, unsigned slot, NodeId node) const override {
@@ -156,8 +158,8 @@ class NormFilter final : public Filter {
               const Difference& difference) const {
     const T* values = queries_.values + (leaf.first * dims());
     Mask found = 0;
-    for (std::size_t first = 0; first < leaf_capacity; first += probe_run * lanes) {
-      if (((rows >> first) & first_slots(probe_run * lanes)) == 0) continue;
+    for (std::size_t first = 0; first < leaf.size; first += probe_run * lanes) {
+      if (Dims == any_dims && ((rows >> first) & first_slots(probe_run * lanes)) == 0) continue;
       V sums[probe_run];
       const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
         const Interval<V> side{V(box[axis]), V(box[dims() + axis])};

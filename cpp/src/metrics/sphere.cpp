@@ -19,9 +19,13 @@ struct Direction {
   double sin;
 };
 
+/// The angles of a few rows. Working on them together hides the latency of the long polynomials.
+constexpr std::size_t batch_rows = 4;
+using Angles = std::array<double, 2 * batch_rows>;
+
 /// Unlike the C library's functions, this is exact at right angles, so each pole is one place and
-/// 180 is -180, and it rounds alike on every CPU.
-Direction direction_of(double degrees) {
+/// 180 is -180, and it rounds alike on every CPU. The angles are within 360 degrees of zero.
+std::array<Direction, 2 * batch_rows> directions_of(const Angles& degrees) {
   // Taylor's terms: 1/0!, 1/1!, -1/2!, -1/3!, ... The next is below 2^-58 within 45 degrees.
   static constexpr auto terms = [] {
     std::array<double, 18> term{1, 1};
@@ -32,17 +36,26 @@ Direction direction_of(double degrees) {
   }();
   static constexpr std::array<Direction, 4> quarters{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
 
-  if (std::abs(degrees) > 360) degrees = std::fmod(degrees, 360);
-  const auto turns = static_cast<unsigned>((degrees * (1.0 / 90)) + 4.5);
-  const double x = (degrees - ((turns - 4.0) * 90)) * (pi / 180);
-  Direction rest{terms[16], terms[17]};
-  for (std::size_t k = 16; k > 0; k -= 2) {
-    rest = {(rest.cos * (x * x)) + terms[k - 2], (rest.sin * (x * x)) + terms[k - 1]};
+  std::array<int, 2 * batch_rows> turns;
+  Angles cosines;
+  Angles sines;
+  for (std::size_t i = 0; i < degrees.size(); ++i) {
+    turns[i] = static_cast<int>((degrees[i] * (1.0 / 90)) + 4.5);
+    const double x = (degrees[i] - ((turns[i] - 4) * 90.0)) * (pi / 180);
+    Direction rest{terms[16], terms[17]};
+    for (std::size_t k = 16; k > 0; k -= 2) {
+      rest = {(rest.cos * (x * x)) + terms[k - 2], (rest.sin * (x * x)) + terms[k - 1]};
+    }
+    cosines[i] = rest.cos;
+    sines[i] = rest.sin * x;
   }
-  rest.sin *= x;
-  const Direction quarter = quarters[turns % 4];
-  return {(quarter.cos * rest.cos) - (quarter.sin * rest.sin),
-          (quarter.sin * rest.cos) + (quarter.cos * rest.sin)};
+  std::array<Direction, 2 * batch_rows> directions;
+  for (std::size_t i = 0; i < degrees.size(); ++i) {
+    const Direction quarter = quarters[static_cast<unsigned>(turns[i]) % 4];
+    directions[i] = {(quarter.cos * cosines[i]) - (quarter.sin * sines[i]),
+                     (quarter.sin * cosines[i]) + (quarter.cos * sines[i])};
+  }
+  return directions;
 }
 
 /// The chord between unit vectors, against the chord of eps.
@@ -65,12 +78,20 @@ class Sphere final : public Formula {
   }
 
   void place(double* rows, std::size_t count, std::size_t stride) const override {
-    for (double* row = rows; count > 0; --count, row += stride) {
-      const Direction latitude = direction_of(in_degrees(row[0]));
-      const Direction longitude = direction_of(in_degrees(row[1]));
-      row[0] = latitude.cos * longitude.cos;
-      row[1] = latitude.cos * longitude.sin;
-      row[2] = latitude.sin;
+    for (std::size_t first = 0; first < count; first += batch_rows) {
+      const std::size_t size = std::min(batch_rows, count - first);
+      Angles angles{};
+      for (std::size_t i = 0; i < 2 * size; ++i)
+        angles[i] = in_degrees(rows[((first + (i / 2)) * stride) + (i % 2)]);
+      const auto directions = directions_of(angles);
+      for (std::size_t i = 0; i < size; ++i) {
+        const Direction latitude = directions[2 * i];
+        const Direction longitude = directions[(2 * i) + 1];
+        double* row = rows + ((first + i) * stride);
+        row[0] = latitude.cos * longitude.cos;
+        row[1] = latitude.cos * longitude.sin;
+        row[2] = latitude.sin;
+      }
     }
   }
 
@@ -96,8 +117,9 @@ class Sphere final : public Formula {
 
  private:
   [[nodiscard]] double in_degrees(double angle) const {
-    if (degrees_) return angle;
-    return (std::abs(angle) > 2 * pi ? std::fmod(angle, 2 * pi) : angle) * (180 / pi);
+    const double turn = degrees_ ? 360 : 2 * pi;
+    if (std::abs(angle) > turn) angle = std::fmod(angle, turn);
+    return degrees_ ? angle : angle * (180 / pi);
   }
 
   [[nodiscard]] const char* likely_cause(double latitude, double longitude) const {

@@ -17,7 +17,11 @@ class Touch : Search<Touch> {
     lowest.fill(no_cluster);
   }
 
-  void run(Mask rows) { search_all(rows); }
+  void run(const Fringe& fringe) {
+    if (fringe.nodes[0] == 0) return search_all(fringe.rows);
+    for (std::size_t i = 0; i < fringe.nodes.size() && fringe.nodes[i] != 0; ++i)
+      search_in(fringe.nodes[i], fringe.rows);
+  }
 
   LeafClusters lowest;
   Mask contested = 0;
@@ -128,9 +132,9 @@ class Nearest : Search<Nearest> {
 }  // namespace
 
 LeafClusters attach_borders(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
-                            Mask rows, Border rule, Team& team) {
+                            const Fringe& fringe, Border rule, Team& team) {
   Touch touch(neighbours, clusters, leaf, rule == Border::nearest, team);
-  if (rule != Border::noise && rows != 0) touch.run(rows);
+  if (rule != Border::noise && fringe.rows != 0) touch.run(fringe);
   if (touch.contested != 0)
     Nearest(neighbours, clusters, leaf, team).run(touch.contested, touch.lowest);
   return touch.lowest;

@@ -1,12 +1,14 @@
 #include "passes/core_points.hpp"
 
 #include <array>
-#include <cstdlib>
 
 #include "search/search.hpp"
 
 namespace dbscan::detail {
 namespace {
+
+// Below this, stopping early saves more than meeting each pair once does.
+constexpr std::size_t least_pair_dims = 14;
 
 class OutwardCount : Search<OutwardCount> {
  public:
@@ -16,7 +18,17 @@ class OutwardCount : Search<OutwardCount> {
   void run(CorePoints& points) {
     search_all(open_);
     points.core[leaf_] = targets_.slots(leaf_) & ~open_;
-    points.fringe[leaf_] = slots_where(open_, [&](unsigned row) { return found_[row] > 1; });
+    Fringe fringe{slots_where(open_, [&](unsigned row) { return found_[row] > 1; })};
+    if (fringe.rows != 0 && noted_ < notes_.size()) {
+      std::size_t kept = 0;
+      for (std::size_t i = 0; i < noted_; ++i) {
+        notes_[kept] = notes_[i];
+        kept += (notes_[i].rows & fringe.rows) != 0 ? 1 : 0;
+      }
+      for (std::size_t i = 0; i < kept && kept <= fringe.nodes.size(); ++i)
+        fringe.nodes[i] = notes_[i].node;
+    }
+    points.fringe[leaf_] = fringe;
   }
 
  private:
@@ -29,6 +41,7 @@ class OutwardCount : Search<OutwardCount> {
     open_ &= size >= min_pts_ ? ~rows : ~slots_where(rows, [&](unsigned row) {
       return (found_[row] += size) >= min_pts_;
     });
+    note(node, rows);
     return rows;
   }
 
@@ -41,11 +54,26 @@ class OutwardCount : Search<OutwardCount> {
       }
       return (found_[row] = found) >= min_pts_;
     });
+    note(other, tile_.hit);
   }
+
+  void note(NodeId node, Mask rows) {
+    if (noted_ == notes_.size()) return;
+    notes_[noted_] = {rows, node};
+    noted_ += (rows & open_) != 0 ? 1 : 0;
+  }
+
+  /// A node where some open rows have neighbours.
+  struct Note {
+    Mask rows;
+    NodeId node;
+  };
 
   std::int64_t min_pts_;
   Mask open_;  // The rows that are not yet known to be core.
   std::array<Position, leaf_capacity> found_{};
+  std::array<Note, 32> notes_;
+  std::size_t noted_ = 0;
 };
 
 }  // namespace
@@ -66,13 +94,12 @@ CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, 
     CorePoints points(index.tree);
     index.tree.for_leaves(team, [&](NodeId leaf) {
       points.core[leaf] = min_pts == 1 ? index.tree.slots(leaf) : 0;
-      points.fringe[leaf] = 0;
+      points.fringe[leaf] = {};
     });
     return points;
   }
-  return index.data.dims() >= (getenv("PAIRS") ? atoi(getenv("PAIRS")) : 12)
-             ? count_pairs(neighbours, min_pts, team)
-             : count_outward(neighbours, min_pts, team);
+  return index.data.dims() >= least_pair_dims ? count_pairs(neighbours, min_pts, team)
+                                              : count_outward(neighbours, min_pts, team);
 }
 
 }  // namespace dbscan::detail

@@ -2,17 +2,17 @@
 
 #include <cstdint>
 
+#include "passes/fringe.hpp"
 #include "search/neighbours.hpp"
 
 namespace dbscan::detail {
 
-/// Two masks for each leaf, by node.
+/// For each leaf, by node.
 struct CorePoints {
   explicit CorePoints(const Tree& tree) : core(tree.node_count()), fringe(tree.node_count()) {}
 
   Buffer<Mask> core;
-  /// The other points, but for those known to have no neighbour: these may be border points.
-  Buffer<Mask> fringe;
+  Buffer<Fringe> fringe;
 };
 
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team);

@@ -118,8 +118,8 @@ CorePoints count_pairs(const Neighbours& neighbours, std::int64_t min_pts, Team&
   tree.for_leaves(team, [&](NodeId leaf) {
     const Mask open = tally.open[leaf];
     points.core[leaf] = tree.slots(leaf) & ~open;
-    points.fringe[leaf] =
-        slots_where(open, [&](unsigned slot) { return tally.found[tree[leaf].first + slot] > 1; });
+    points.fringe[leaf] = {
+        slots_where(open, [&](unsigned slot) { return tally.found[tree[leaf].first + slot] > 1; })};
   });
   return points;
 }

@@ -18,9 +18,7 @@ class LeafExpansion : Search<LeafExpansion> {
     Mask largest = 0;
     Mask seeds = 0;
     Position anchor = nowhere;
-    // A core point that reaches the whole leaf joins all the others.
-    const bool compact = core != 0 && neighbours_.probe(leaf_, core, leaf_).all != 0;
-    if (!compact) compare(core, leaf_, core);
+    const bool compact = core != 0 && is_one_fragment(core);
     while (unreached_ != 0) {
       const Mask fragment = compact ? std::exchange(unreached_, 0) : next_fragment();
       const Position root = plant(fragment);
@@ -36,6 +34,22 @@ class LeafExpansion : Search<LeafExpansion> {
   }
 
  private:
+  /// Tries to show that cheaply, as it can where points are dense. If not, fills the tile.
+  bool is_one_fragment(Mask core) {
+    if (neighbours_.probe(leaf_, core, leaf_).all != 0) return true;
+    const Mask scouts = core & 0x1111111111111111U;
+    compare(scouts, leaf_, core);
+    Mask reached = bit(lowest(scouts != 0 ? scouts : core));
+    for (int round = 0; round < 2; ++round) {
+      for_slots(scouts, [&](unsigned row) {
+        reached |= (tile_.sure[row] & reached) != 0 ? tile_.sure[row] : 0;
+      });
+    }
+    if (reached == core) return true;
+    compare(core & ~scouts, leaf_, core);
+    return false;
+  }
+
   Mask next_fragment() {
     const Mask before = unreached_;
     for (Mask front = bit(pop(unreached_)); front != 0 && unreached_ != 0;) {

@@ -180,7 +180,7 @@ CorePoints sum_weights(const Neighbours& neighbours, std::int64_t min_pts, Team&
     if (close != 0)
       core |= ExactWeightSum(neighbours, leaf, weights, close, team).reaching(min_pts);
     points.core[leaf] = core;
-    points.fringe[leaf] = all & ~core;
+    points.fringe[leaf] = {all & ~core};
   });
   return points;
 }

@@ -6,13 +6,22 @@
 
 namespace dbscan::detail {
 
-void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+Block::Block(std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
-  if (std::align(huge_page, huge_page, block, bytes) != nullptr) {
-    madvise(block, bytes - (bytes % huge_page), MADV_HUGEPAGE);
+  if (bytes >= huge_page) {
+    // The padding is address space only. A last page that would be mostly empty stays small.
+    const std::size_t pages = (bytes + (huge_page / 2)) / huge_page;
+    std::size_t space = bytes + (2 * huge_page);
+    void* allocation = ::operator new(space);
+    void* start = allocation;
+    memory_ = {std::align(huge_page, bytes, start, space), Release{allocation}};
+    madvise(start, pages * huge_page, MADV_HUGEPAGE);
+    return;
   }
 #endif
+  void* allocation = ::operator new(bytes);
+  memory_ = {allocation, Release{allocation}};
 }
 
 }  // namespace dbscan::detail

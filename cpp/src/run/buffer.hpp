@@ -6,9 +6,23 @@
 
 namespace dbscan::detail {
 
-/// Asks the system to back a large block with huge pages. Page faults and TLB misses would
-/// otherwise be a third of the time in two dimensions.
-void prefer_huge_pages(void* block, std::size_t bytes);
+/// Uninitialised memory. A large block is backed by huge pages where the system has them: page
+/// faults and TLB misses would otherwise be a third of the time in two dimensions.
+class Block {
+ public:
+  Block() = default;
+  explicit Block(std::size_t bytes);
+
+  [[nodiscard]] void* start() const { return memory_.get(); }
+
+ private:
+  struct Release {
+    void operator()(void* /*start*/) const { ::operator delete(allocation); }
+    void* allocation;
+  };
+
+  std::unique_ptr<void, Release> memory_;
+};
 
 /// Starts to load the memory at `address`, which will soon be needed.
 inline void prefetch([[maybe_unused]] const void* address) {
@@ -24,21 +38,15 @@ class Buffer {
 
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size) : values_(static_cast<T*>(::operator new(size * sizeof(T)))) {
-    prefer_huge_pages(values_.get(), size * sizeof(T));
-  }
+  explicit Buffer(std::size_t size) : block_(size * sizeof(T)) {}
 
-  [[nodiscard]] T* data() { return values_.get(); }
-  [[nodiscard]] const T* data() const { return values_.get(); }
+  [[nodiscard]] T* data() { return static_cast<T*>(block_.start()); }
+  [[nodiscard]] const T* data() const { return static_cast<const T*>(block_.start()); }
   T& operator[](std::size_t i) { return data()[i]; }
   const T& operator[](std::size_t i) const { return data()[i]; }
 
  private:
-  struct Release {
-    void operator()(T* values) const { ::operator delete(values); }
-  };
-
-  std::unique_ptr<T, Release> values_;
+  Block block_;
 };
 
 /// Uninitialised working space, on the stack if it is small.

@@ -37,6 +37,9 @@ class Search {
     }
   }
 
+  /// Walks one node.
+  void search_in(NodeId node, Mask rows) { descend(node, rows, false); }
+
   /// Fills `tile_` for some of this leaf's rows.
   void compare(Mask rows, NodeId other, Mask columns) {
     neighbours_.compare(leaf_, rows, other, columns, tile_);
