@@ -38,15 +38,22 @@ std::pair<Range, Range> Splitter::split(Range range) {
 
   ++range.depth;
   Range right = range;
-  if (const Key difference = sorted_difference(); difference != 0) {
-    const Key cut = std::bit_floor(difference) << range.sorted_from;
-    range.size = static_cast<Position>(
-        std::partition_point(keys, keys + range.size, [&](Key key) { return (key & cut) == 0; }) -
+  Position cut = range.size / 2;
+  const Key difference = sorted_difference();
+  if (difference != 0) {
+    const Key turn = std::bit_floor(difference) << range.sorted_from;
+    cut = static_cast<Position>(
+        std::partition_point(keys, keys + range.size, [&](Key key) { return (key & turn) == 0; }) -
         keys);
-  } else {
-    range.size =
-        static_cast<Position>(leaf_capacity * ((range.size + leaf_capacity) / (2 * leaf_capacity)));
   }
+  // In many dimensions, full leaves are worth more than the last few cuts being clean.
+
+  if (difference == 0 ||
+      (layout_.dims() > max_morton_dims && range.one_group && range.size <= 8 * leaf_capacity)) {
+    constexpr Position leaf = leaf_capacity;
+    cut = leaf * std::clamp<Position>((cut + (leaf / 2)) / leaf, 1, (range.size - 1) / leaf);
+  }
+  range.size = cut;
   right.first += range.size;
   right.size -= range.size;
   return {range, right};

@@ -116,7 +116,7 @@ struct Kernels {
   Filter* (*float_filter)(const NormFilterSpec<float>&);
   Filter* (*integer_filter)(const NormFilterSpec<std::uint64_t>&);
   Filter* (*sketch_filter)(const SketchFilterSpec&);
-  /// The dot product of int16 vectors no longer than 2^15, whose size is a multiple of 32.
+  /// The dot product of int16 vectors no longer than 2^15.
   std::int32_t (*dot)(const std::int16_t* a, const std::int16_t* b, std::size_t size);
   /// `out = left * panel`, where both `out` and `panel` have rows of `panel_width` floats.
   void (*multiply)(const Matrix& left, const float* panel, float* out);

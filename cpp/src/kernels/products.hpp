@@ -27,11 +27,14 @@ Packs add_products(const Packs& sum, const Packs& a, const Packs& b) {
 DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std::size_t size) {
   using Shorts = Vec<std::int16_t>;
   Packs sum(0);
-  for (std::size_t i = 0; i < size; i += Shorts::size) {
+  std::size_t i = 0;
+  for (; i + Shorts::size <= size; i += Shorts::size) {
     sum = add_products(sum, xsimd::bitwise_cast<Pack>(Shorts::load_unaligned(a + i)),
                        xsimd::bitwise_cast<Pack>(Shorts::load_unaligned(b + i)));
   }
-  return reduce_add(sum);
+  std::int32_t total = reduce_add(sum);
+  for (; i < size; ++i) total += a[i] * b[i];
+  return total;
 }
 
 /// |a - b|^2 <= limit is a.b - |b|^2 / 2 >= (|a|^2 - limit) / 2. The halves round in favour of

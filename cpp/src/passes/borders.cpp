@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "search/search.hpp"
 
@@ -18,6 +19,12 @@ class Touch : Search<Touch> {
   }
 
   void run(const Fringe& fringe) {
+    if (fringe.zones != nullptr) {
+      rows_by_zone_.emplace();
+      for_slots(fringe.rows, [&](unsigned row) {
+        for_slots(fringe.zones[row], [&](unsigned zone) { (*rows_by_zone_)[zone] |= bit(row); });
+      });
+    }
     if (fringe.nodes[0] == 0) return search_all(fringe.rows);
     for (std::size_t i = 0; i < fringe.nodes.size() && fringe.nodes[i] != 0; ++i)
       search_in(fringe.nodes[i], fringe.rows);
@@ -42,7 +49,12 @@ class Touch : Search<Touch> {
   }
 
   [[nodiscard]] Mask wanted(NodeId node) const {
-    return clusters_.in[node].lowest != no_cluster ? ~contested : 0;
+    if (clusters_.in[node].lowest == no_cluster) return 0;
+    if (!rows_by_zone_) return ~contested;
+    Mask rows = 0;
+    for_slots(Zones(targets_.size()).of(targets_[node]),
+              [&](unsigned zone) { rows |= (*rows_by_zone_)[zone]; });
+    return rows & ~contested;
   }
 
   Mask engulf(NodeId node, Mask rows) {
@@ -67,6 +79,7 @@ class Touch : Search<Touch> {
   const Clusters& clusters_;
   bool find_rivals_;
   Mask attached_ = 0;
+  std::optional<std::array<Mask, 64>> rows_by_zone_;
 };
 
 /// Finds the nearest core point of each row.

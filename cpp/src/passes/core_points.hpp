@@ -13,6 +13,7 @@ struct CorePoints {
 
   Buffer<Mask> core;
   Buffer<Fringe> fringe;
+  Buffer<std::atomic<Mask>> zones;  // What the fringes point to, if anything.
 };
 
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team);

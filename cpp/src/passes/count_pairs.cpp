@@ -13,12 +13,14 @@ constexpr auto relaxed = std::memory_order_relaxed;
 /// counted twice, so a stale view of `open` costs time and changes nothing.
 struct Tally {
   Tally(const Tree& tree, std::int64_t needed, Team& team)
-      : min_pts(needed), found(tree.size()), open(tree.node_count()) {
+      : min_pts(needed), found(tree.size()), zones(tree.size()), open(tree.node_count()) {
     tree.bottom_up(
         team,
         [&](NodeId leaf) {
-          for (Position i = 0; i < tree[leaf].size; ++i)
-            found[tree[leaf].first + i].store(0, relaxed);
+          for (Position i = tree[leaf].first; i < tree[leaf].first + tree[leaf].size; ++i) {
+            found[i].store(0, relaxed);
+            zones[i].store(0, relaxed);
+          }
           open[leaf].store(tree.slots(leaf), relaxed);
         },
         [&](NodeId node, NodeId, NodeId) { open[node].store(1, relaxed); });
@@ -26,6 +28,7 @@ struct Tally {
 
   std::int64_t min_pts;
   Buffer<std::atomic<Position>> found;
+  Buffer<std::atomic<Mask>> zones;  // Where they were found.
   /// For a leaf, the points not yet known to be core. For a fork, whether there may be any.
   Buffer<std::atomic<Mask>> open;
 };
@@ -33,7 +36,7 @@ struct Tally {
 class PairCount : Search<PairCount> {
  public:
   PairCount(const Neighbours& neighbours, NodeId leaf, Tally& tally, Team& team)
-      : Search(neighbours, leaf, team), tally_(tally) {}
+      : Search(neighbours, leaf, team), tally_(tally), zones_(targets_.size()) {}
 
   void count_within() { count_for(leaf_, open(leaf_), leaf_, targets_.slots(leaf_), 0); }
   void count_later() { search_later(targets_.slots(leaf_)); }
@@ -47,8 +50,9 @@ class PairCount : Search<PairCount> {
   Mask engulf(NodeId node, Mask rows) {
     const Mask theirs = open(node);
     if (theirs != 0 && !targets_.is_leaf(node)) return 0;
-    for_slots(rows & open(leaf_), [&](unsigned row) { add(leaf_, row, targets_[node].size); });
-    for_slots(theirs, [&](unsigned column) { add(node, column, count(rows)); });
+    for_slots(rows & open(leaf_),
+              [&](unsigned row) { add(leaf_, row, targets_[node].size, node); });
+    for_slots(theirs, [&](unsigned column) { add(node, column, count(rows), leaf_); });
     return rows;
   }
 
@@ -85,21 +89,27 @@ class PairCount : Search<PairCount> {
         if (matters && neighbours_.confirm(query, targets_[other].first + column))
           found |= bit(column);
       });
-      if (lacking > 0 && found != 0) add(leaf, row, count(found));
+      if (lacking > 0 && found != 0) add(leaf, row, count(found), other);
       gainers |= found & credited;
       for_slots(found & credited, [&](unsigned column) {
         if (++gains[column] >= tally_.min_pts) credited &= ~bit(column);
       });
     });
-    for_slots(gainers, [&](unsigned column) { add(other, column, gains[column]); });
+    for_slots(gainers, [&](unsigned column) { add(other, column, gains[column], leaf); });
   }
 
-  void add(NodeId leaf, unsigned slot, Position more) {
-    const Position before = tally_.found[targets_[leaf].first + slot].fetch_add(more, relaxed);
-    if (before + more >= tally_.min_pts) tally_.open[leaf].fetch_and(~bit(slot), relaxed);
+  void add(NodeId leaf, unsigned slot, Position more, NodeId source) {
+    const Position position = targets_[leaf].first + slot;
+    const Mask zones = zones_.of(targets_[source]);
+    if (tally_.found[position].fetch_add(more, relaxed) + more >= tally_.min_pts) {
+      tally_.open[leaf].fetch_and(~bit(slot), relaxed);
+    } else if ((zones & ~tally_.zones[position].load(relaxed)) != 0) {
+      tally_.zones[position].fetch_or(zones, relaxed);
+    }
   }
 
   Tally& tally_;
+  Zones zones_;
 };
 
 }  // namespace
@@ -119,8 +129,11 @@ CorePoints count_pairs(const Neighbours& neighbours, std::int64_t min_pts, Team&
     const Mask open = tally.open[leaf];
     points.core[leaf] = tree.slots(leaf) & ~open;
     points.fringe[leaf] = {
-        slots_where(open, [&](unsigned slot) { return tally.found[tree[leaf].first + slot] > 1; })};
+        slots_where(open, [&](unsigned slot) { return tally.found[tree[leaf].first + slot] > 1; }),
+        {},
+        &tally.zones[tree[leaf].first]};
   });
+  points.zones = std::move(tally.zones);
   return points;
 }
 

@@ -13,7 +13,7 @@ constexpr std::size_t most_float64_dims = 3;
 constexpr std::size_t most_float32_dims = 1U << 16U;
 constexpr std::size_t most_sketch_dims = 1U << 14U;
 // Below these, sketches cost more to make than they save.
-constexpr std::size_t least_sketch_dims = 33;
+constexpr std::size_t least_sketch_dims = 20;
 constexpr std::size_t least_sketch_rows = 1000;
 
 /// There is no plan if float32 cannot resolve `radius` at the distance where most rows lie.

@@ -7,6 +7,9 @@
 namespace dbscan::detail {
 namespace {
 
+// Up to here, float32 is faster for rows that boxes can tell apart.
+constexpr std::size_t most_boxed_dims = 32;
+
 /// Quantised rows.
 struct Sample {
   Sample(const Dataset& data, std::span<const Row> chosen, const Quantiser& quantiser, Team& team)
@@ -140,7 +143,7 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
                   quantiser, team);
   training.subtract_mean();
   const double reach = (radius * quantiser.scale()) + quantiser.slack();
-  const std::size_t longest = std::min({width - panel_width, training.rows / 2, std::size_t{768}});
+  const std::size_t longest = std::min({width * 3 / 4, training.rows / 2, std::size_t{768}});
   SketchPlan plan{std::move(quantiser), Directions(kernels), width};
 
   TrialPairs pairs(trial.rows);
@@ -158,6 +161,7 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
     pairs.add(coordinates, first, leading_dims);
     if (size == leading_dims) {
       unpruned = std::max(pairs.share_within(3 * reach), 0.1);
+      if (dims <= most_boxed_dims && unpruned < 0.5) return std::nullopt;
       least_cost = unpruned * static_cast<double>(width);
     }
     const double cost = (unpruned * static_cast<double>(size)) +

@@ -24,7 +24,7 @@ struct SketchPlan {
 };
 
 /// The cheapest plan for finding the pairs within `radius`, judged on a sample of `rows`. There is
-/// none if int16 is too coarse for them.
+/// none if int16 is too coarse for them, or float32 would be faster.
 std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row> rows,
                                         double radius, const Kernels& kernels, Team& team);
 
