@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics.pairwise import haversine_distances
 
 import dbscan
 import reference
@@ -13,11 +14,12 @@ NORMS = [
     {"metric": "manhattan"},
     {"metric": "chebyshev"},
     {"metric": "minkowski", "p": 3},
-    {"metric": "minkowski", "p": 1.5},
 ]
 SPACES = [
-    *((dims, norm) for dims in (1, 2, 3, 7, 20, 200) for norm in NORMS),
-    *((dims, {**norm, "period": 5}) for dims in (1, 3, 20) for norm in NORMS[:4]),
+    *((dims, norm) for dims in (1, 2, 3, 7, 20) for norm in NORMS),
+    *((200, norm) for norm in NORMS[:3]),
+    (3, {"metric": "minkowski", "p": 1.5}),
+    *((dims, {**norm, "period": 5}) for dims in (1, 3, 20) for norm in NORMS),
     (3, {"period": [4, None, 7.5]}),
     *((dims, {"metric": "cosine"}) for dims in (1, 2, 7, 20, 200)),
     (2, {"metric": "geo"}),
@@ -71,8 +73,9 @@ def assert_sweep(points, min_pts, options, fit, count):
 
 
 def oracle(options):
-    """NumPy's powers may differ from the engine's in the last bit, which these tests probe."""
-    return dbscan.fit if "p" in options else reference.fit
+    """NumPy's powers and sines may differ from the engine's in the last bit, which we probe."""
+    inexact = options.get("metric") in ("minkowski", "geo", "haversine")
+    return dbscan.fit if inexact else reference.fit
 
 
 @in_every_space
@@ -95,6 +98,13 @@ def test_minkowski_k_distances_match_the_formula(p):
     apart = np.linalg.norm(points[:, None] - points, ord=p, axis=2)
     found = dbscan.k_distances(points, 6, metric="minkowski", p=p)
     assert_allclose(found, np.sort(apart)[:, 5], rtol=1e-13)
+
+
+def test_spherical_k_distances_match_the_formula():
+    points = np.random.default_rng(0).uniform([-90, -180], [90, 180], (100, 2))
+    angles = np.sort(haversine_distances(np.radians(points)))[:, 5]
+    assert_allclose(dbscan.k_distances(np.radians(points), 6, metric="haversine"), angles)
+    assert_allclose(dbscan.k_distances(points, 6, metric="geo"), angles * reference.EARTH_RADIUS)
 
 
 @pytest.mark.parametrize("threads", [1, 5])

@@ -26,12 +26,12 @@ def plot_suggestion(
     ax.plot(100 * shares, curve, color="C0", label="points that are core (sorted k-distances)")
     if knee is not None:
         share = shares[np.searchsorted(curve, knee)]
-        ax.plot(100 * share, knee, "o", color="C0", label=f"knee, {knee:.3g}")
+        ax.plot(100 * share, knee, "o", color="C0", label=f"knee, {_rounded(knee)}")
     percentages = [100 * share for share in paired.values()]
     ax.plot(percentages, list(paired), ".-", color="C1", label="pairs that share a cluster")
-    ax.axhline(eps, color="0.2", linestyle="--", linewidth=1, label=f"suggested eps, {eps:.3g}")
-    ax.set(xlabel="share (%)", ylabel="eps", xlim=(-1, 101), ylim=(0, 1.5 * max(paired)))
-    ax.legend(loc="upper left")
+    ax.axhline(eps, color="0.2", linestyle="--", linewidth=1, label=f"suggested, {_rounded(eps)}")
+    ax.set(xlabel="share (%)", ylabel="eps", xlim=(-1, 101), ylim=(0, 1.05 * max(paired)))
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize="small")
 
 
 def plot_sweep(
@@ -53,7 +53,13 @@ def plot_sweep(
     ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
     if eps.size and np.median(eps) < eps.max() / 3:  # They were spaced by ratio.
         ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="eps", ylabel="count", ylim=(-0.3, 1.5 * top))
     ax.grid(alpha=0.25)
     ax.legend()
     return ax
+
+
+def _rounded(value: float) -> str:
+    """Three digits, and no exponent below a million."""
+    return f"{float(f'{value:.3g}'):,g}"

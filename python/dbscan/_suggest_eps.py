@@ -80,11 +80,13 @@ def suggest_eps(
         )
     masses = None if problem.weights is None else problem.weights[usable]
     curve = _sorted_curve(distances[usable], masses)
-    repeated = bool(np.median(curve) == 0)
-    knee = _knee_of_places(problem, min_pts) if repeated else _knee(curve)
+    repeated = curve[len(curve) // 2] == 0
+    power = 2 if problem.settings.metric == "cosine" else 1  # It grows as the square of a length.
+    knee = _knee(_curve_of_places(problem, min_pts) if repeated else curve, power)
 
     def candidate(step: int) -> float:
-        return min(max(_START * knee * _RATIO**step, sys.float_info.min), sys.float_info.max)
+        eps = knee * (_START * _RATIO**step) ** power
+        return min(max(eps, sys.float_info.min), sys.float_info.max)
 
     @cache
     def trial(step: int) -> Trial:
@@ -95,7 +97,7 @@ def suggest_eps(
     if plot:
         from dbscan._plot_eps import plot_suggestion
 
-        steps = range(min(-6, best - 2), max(6, best + 2) + 1)
+        steps = sorted({*range(-_MAX_STEPS, _MAX_STEPS + 1, 2), best - 1, best, best + 1})
         paired = {candidate(step): trial(step).paired for step in steps}
         ax = None if isinstance(plot, bool | np.bool_) else plot
         plot_suggestion(_SHARES, curve, None if repeated else knee, paired, candidate(best), ax)
@@ -118,16 +120,17 @@ def _sorted_curve(
     return distances[rows]
 
 
-def _knee(curve: NDArray[np.float64]) -> float:
+def _knee(curve: NDArray[np.float64], power: int) -> float:
     """The value at which the positive part of the curve lies furthest below its chord."""
     rising = curve[curve > 0]
     if rising.size == 0:  # The points coincide, so every eps gives the same.
         return 1.0
-    return float(rising[np.argmax(np.linspace(rising[0], rising[-1], len(rising)) - rising)])
+    lengths = rising ** (1 / power)
+    return float(rising[np.argmax(np.linspace(lengths[0], lengths[-1], len(lengths)) - lengths)])
 
 
-def _knee_of_places(problem: Problem, min_pts: int) -> float:
-    """The knee if repeats count once, for when most points are core at any eps."""
+def _curve_of_places(problem: Problem, min_pts: int) -> NDArray[np.float64]:
+    """The curve if repeats count once, for when most points are core at any eps."""
     places = run(problem._replace(weights=None), sys.float_info.min, 1)
     if problem.weights is not None:
         places[~(np.isfinite(problem.weights) & (problem.weights > 0))] = -1
@@ -136,7 +139,7 @@ def _knee_of_places(problem: Problem, min_pts: int) -> float:
     distinct = Problem(Coordinates(values, values), len(values), problem.settings)
     # A small count keeps a few heavy places from being measured against the furthest of them.
     neighbours = min(max(2, min(min_pts, len(values) // 10)), len(values))
-    return _knee(_sorted_curve(_k_distances(distinct, neighbours), None))
+    return _sorted_curve(_k_distances(distinct, neighbours), None)
 
 
 def _measure(labels: NDArray[np.int64], masses: NDArray[np.float64] | None) -> Trial:
