@@ -13,6 +13,7 @@ from distributed import WorkerPlugin
 import dbscan
 import reference
 from dbscan._dask import numbering
+from dbscan._dask.chunks import Block
 from dbscan._dask.merge import link, merge
 from dbscan._dask.part import cluster_part, settle
 from dbscan._dask.plan import plan
@@ -91,7 +92,7 @@ def test_halos_that_swallow_the_data(columns, eps):
 def test_rows_and_clusters_numbered_past_32_bits():
     points, first_row, earlier_clusters = scattered(), 2**40, 2**33
     planned = plan(da.from_array(points), 1.2, 5)
-    mail, _ = route(planned.survey.reader.read(points, None)[0], 0, planned.partition)
+    mail, _ = route([Block(points, None)], 0, planned.partition)
     parts = [
         cluster_part([{address: mail[address]}], np.array([first_row]), planned.engine)
         for address in sorted(mail)
@@ -107,7 +108,7 @@ def test_rows_and_clusters_numbered_past_32_bits():
     ]
     expected = reference.cluster(points, 1.2, 5)
     expected[expected >= 0] += earlier_clusters
-    np.testing.assert_array_equal(numbering.gather(answers, [], len(points)), expected)
+    np.testing.assert_array_equal(numbering.gather(answers, {}, len(points)), expected)
 
 
 @pytest.mark.parametrize("step", ["cluster", "answer"])

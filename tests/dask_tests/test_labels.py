@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dbscan
-from dbscan._dask import graph
+from dbscan._dask import graph, route
 
 from .checking import check, chunked, count_tasks, scattered
 
@@ -123,6 +123,14 @@ def test_mail_through_relays(monkeypatch):
     points = scattered()
     assert count_tasks(dbscan.cluster(chunked(points), 1, 2), "to-part-relay") > 1
     check(points, 1, 2)
+
+
+def test_batches_routed_in_pieces(monkeypatch):
+    monkeypatch.setattr(route, "PIECE_ROWS", 37)
+    monkeypatch.setattr(route, "LEAST_ROWS_A_PART", 1)
+    points, weights = scattered(), np.random.default_rng(8).uniform(0, 2, 800)
+    points[::3], points[::50] = points[1], np.nan
+    check(points, 1.2, 4, weights=weights, nan="noise", min_cluster_size=5)
 
 
 @settings(

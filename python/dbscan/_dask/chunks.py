@@ -48,6 +48,17 @@ def joined(blocks: Sequence[Block]) -> Block:
     return Block(points, np.concatenate(weights) if weights else None)
 
 
+def runs(sizes: Sequence[int], most_rows: int) -> list[range]:
+    """Runs of adjacent chunks that have at most `most_rows` together, or are one large chunk."""
+    firsts, rows = [0], 0
+    for chunk, size in enumerate(sizes):
+        if rows and size and rows + size > most_rows:
+            firsts.append(chunk)
+            rows = 0
+        rows += size
+    return list(map(range, firsts, [*firsts[1:], len(sizes)]))
+
+
 class Reader(NamedTuple):
     settings: Settings
     eps: float

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from operator import getitem
 from typing import Any, TypeAlias, TypeVar
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 # Messages by (sender, receiver). An empty message is left out.
 Mail: TypeAlias = dict[tuple[int, int], T]
+HOME = -1  # The receiver of what a sender keeps for a later step.
 
 # With more pairs of a sender and a receiver than this, mail goes through relays. That moves the
 # data twice, but takes about 2 n^1.5 tasks and not n^2.
@@ -73,40 +75,36 @@ class Graph:
         gates = [self.add(f"{step}-gate", i, _wait, row) for i, row in enumerate(pieces)]
         return pieces, self.add(f"{step}-barrier", 0, _wait, gates)
 
-    def exchange(self, step: str, outboxes: Sequence[TaskRef], receivers: int) -> list[Any]:
-        """Deliver the `Mail` in `outboxes`. Returns each receiver's inbox, as a task's argument."""
-        everyone = range(receivers)
-        if len(outboxes) * receivers <= MOST_DIRECT:
-            return self._deliver(step, outboxes, [everyone] * len(outboxes), receivers)
+    def exchange(
+        self, step: str, outboxes: Sequence[TaskRef], receivers: int
+    ) -> tuple[list[list[TaskRef]], list[TaskRef]]:
+        """Deliver `Mail`. Returns each receiver's inbox, and what each sender addressed `HOME`."""
+        direct = len(outboxes) * receivers <= MOST_DIRECT
+        districts = _groups(receivers, 1 if direct else math.isqrt(receivers))
+        choices = [[*districts, range(HOME, HOME + 1)]] * len(outboxes)
+        sacks, barrier = self.split(step, outboxes, choices, _mail_to)
+        kept = [row.pop() for row in sacks]
+        if direct:
+            return [[barrier, *column] for column in zip(*sacks, strict=True)], kept
 
-        districts = _groups(receivers)
-        sacks, barrier = self.split(f"{step}-sack", outboxes, [districts] * len(outboxes), _mail_to)
         relays, rounds = [], []
-        for i, senders in enumerate(_groups(len(outboxes))):
+        for i, senders in enumerate(_groups(len(outboxes), math.isqrt(len(outboxes)))):
             for j, district in enumerate(districts):
                 arrivals = [sacks[sender][j] for sender in senders]
                 relays.append(self.add(f"{step}-relay", (i, j), _pooled, arrivals, after=barrier))
-                rounds.append(district)
-        return self._deliver(step, relays, rounds, receivers)
-
-    def _deliver(
-        self, step: str, outboxes: Sequence[TaskRef], rounds: Sequence[range], receivers: int
-    ) -> list[Any]:
-        choices = [[range(receiver, receiver + 1) for receiver in stops] for stops in rounds]
-        pieces, barrier = self.split(step, outboxes, choices, _mail_to)
+                rounds.append([range(receiver, receiver + 1) for receiver in district])
+        pieces, barrier = self.split(f"{step}-relayed", relays, rounds, _mail_to)
         inboxes = [[barrier] for _ in range(receivers)]
-        for stops, row in zip(rounds, pieces, strict=True):
-            for receiver, piece in zip(stops, row, strict=True):
-                inboxes[receiver].append(piece)
-        return inboxes
+        for stop, piece in zip(chain(*rounds), chain(*pieces), strict=True):
+            inboxes[stop.start].append(piece)
+        return inboxes, kept
 
 
 def _call(_after: object, function: Callable[..., T], *arguments: Any) -> T:
     return function(*arguments)
 
 
-def _groups(count: int) -> list[range]:
-    size = math.isqrt(count)
+def _groups(count: int, size: int) -> list[range]:
     return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 

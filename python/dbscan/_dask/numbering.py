@@ -5,6 +5,7 @@ roots in one range of rows.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -92,12 +93,12 @@ def answer(
     }
 
 
-def gather(inbox: Sequence[Mail[Answer]], folded: Sequence[Folded], rows: int) -> Integers:
+def gather(inbox: Sequence[Mail[Answer]], kept: Mail[list[Folded]], rows: int) -> Integers:
     """A batch's labels. A row that was left out for a NaN gets no answer, and is noise."""
     answers = opened(inbox).values()
     labels = np.full(rows, -1, np.result_type(np.int8, *{sent.labels.dtype for sent in answers}))
     for sent in answers:
         labels[sent.offsets] = sent.labels
-    for copies, originals in folded:
+    for copies, originals in chain(*kept.values()):
         labels[copies] = labels[originals]
     return labels

@@ -79,11 +79,12 @@ class Draft(NamedTuple):
 
 
 def cluster_part(
-    inbox: Sequence[Mail[Rows]], batch_starts: Labels, engine: Engine
+    inbox: Sequence[Mail[list[Rows]]], batch_starts: Labels, engine: Engine
 ) -> tuple[Rim, Draft, Owned]:
     mail = opened(inbox)
-    rows = _joined(list(mail.values()))
-    starts, ends = batch_starts[list(mail)], np.cumsum([len(r.offsets) for r in mail.values()])
+    rows = _joined([piece for pieces in mail.values() for piece in pieces])
+    ends = np.cumsum([sum(len(piece.offsets) for piece in pieces) for pieces in mail.values()])
+    starts = batch_starts[list(mail)]
 
     def global_rows(index: Integers) -> Labels:
         return starts[np.searchsorted(ends, index, "right")] + rows.offsets[index].astype(np.int64)
@@ -115,7 +116,8 @@ def cluster_part(
         np.ones(len(borders), np.uint8) if rows.sizes is None else rows.sizes[borders],
         Labelled(rows.points, labels).at(rivals),
     )
-    own_offsets = {batch: sent.offsets[sent.zones <= Zone.SHARED] for batch, sent in mail.items()}
+    by_batch = zip(mail, np.split(rows.offsets, ends), np.split(owned, ends), strict=False)
+    own_offsets = {batch: offsets[mask] for batch, offsets, mask in by_batch}
     return rim, draft, Owned(own_offsets, own_labels)
 
 
@@ -140,11 +142,11 @@ def settle(draft: Draft, joined: Roots, engine: Engine) -> Settled:
     return Settled(roots, sizes, ranks, draft.border_places[moved], after[moves])
 
 
-def _joined(batches: Sequence[Rows]) -> Rows:
-    """The rows of all batches. A field that the first lacks, all lack."""
+def _joined(pieces: Sequence[Rows]) -> Rows:
+    """A field that the first lacks, all lack."""
     fields: list[Any] = [
         None if arrays[0] is None else np.concatenate(arrays)
-        for arrays in zip(*batches, strict=True)
+        for arrays in zip(*pieces, strict=True)
     ]
     return Rows(*fields)
 

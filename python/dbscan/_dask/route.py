@@ -1,6 +1,6 @@
 """Send each row of a batch to the part that owns it, and to the parts whose halo it is in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dbscan._dask.arrays import Floats, Integers, Mask, narrowed
-from dbscan._dask.chunks import Block
+from dbscan._dask.chunks import Block, joined, runs
 from dbscan._dask.graph import Mail
 from dbscan._dask.grid import Grid
 from dbscan._dask.partition import HALO_STEPS, Node, Part, Partition
 
 Zones = NDArray[np.uint8]
+
+# A piece is small enough to sort in the processor's cache, unless that would leave parts scraps.
+PIECE_ROWS, LEAST_ROWS_A_PART = 1_000_000, 4_000
 
 
 class Zone(IntEnum):
@@ -26,7 +29,7 @@ class Zone(IntEnum):
 
 
 class Rows(NamedTuple):
-    """The rows that a batch sends to a part, in order."""
+    """Rows that a batch sends to a part, in order."""
 
     offsets: Integers  # From the batch's first row.
     points: NDArray[Any]
@@ -42,31 +45,47 @@ class Folded(NamedTuple):
     originals: Integers
 
 
-def route(block: Block, batch: int, partition: Partition) -> tuple[Mail[Rows], list[Folded]]:
-    usable = block.usable()
-    offsets = None
-    if usable is not None:
-        offsets = narrowed(np.flatnonzero(usable), len(usable))
-        block = block.take(offsets)
-
-    mail: Mail[Rows] = {}
-    folded = []
-    for part, index, zones in _shares(partition, block.points):
-        if len(index) == 0 and batch > 0:  # Every part hears from one batch at least.
-            continue
-        points, weights = block.take(index)
-        places = narrowed(index, len(block.points)) if offsets is None else offsets.take(index)
-        rows = Rows(places, points, zones, weights, None)
-        if part.repeats:
-            rows, copies = _fold(rows, partition.space.lone_rows(points))
-            folded.append(copies)
-        mail[batch, part.number] = rows
+def route(
+    blocks: Sequence[Block], batch: int, partition: Partition
+) -> tuple[Mail[list[Rows]], list[Folded]]:
+    """Route a batch, piece by piece. Every part hears from batch 0, if only of no rows."""
+    size = sum(len(block.points) for block in blocks)
+    grid = Grid(partition, size)
+    mail: Mail[list[Rows]] = {}
+    folded, start = [], 0
+    for whole in _pieces(blocks, max(PIECE_ROWS, LEAST_ROWS_A_PART * len(partition.parts))):
+        usable = whole.usable()
+        kept = None if usable is None else np.flatnonzero(usable)
+        piece = whole if kept is None else whole.take(kept)
+        for part, index, zones in _shares(partition, grid, piece.points):
+            if len(index) == 0 and (batch > 0 or start > 0):
+                continue
+            points, weights = piece.take(index)
+            offsets = narrowed(index if kept is None else kept[index], size)
+            offsets += start
+            rows = Rows(offsets, points, zones, weights, None)
+            if part.repeats:
+                rows, copies = _fold(rows, partition.space.lone_rows(points))
+                folded.append(copies)
+            mail.setdefault((batch, part.number), []).append(rows)
+        start += len(whole.points)
     return mail, folded
 
 
-def _shares(partition: Partition, points: NDArray[Any]) -> Iterator[tuple[Part, Integers, Zones]]:
+def _pieces(blocks: Sequence[Block], most_rows: int) -> Iterator[Block]:
+    """Small blocks joined, and large ones divided. There is one piece at least."""
+    for run in runs([len(block.points) for block in blocks], most_rows):
+        points, weights = joined(blocks[run.start : run.stop])
+        for start in range(0, max(len(points), 1), most_rows):
+            rows = slice(start, start + most_rows)
+            yield Block(points[rows], None if weights is None else weights[rows])
+
+
+def _shares(
+    partition: Partition, grid: Grid, points: NDArray[Any]
+) -> Iterator[tuple[Part, Integers, Zones]]:
     """Each part's rows in order. The grid places most, and the tree of cuts the rest."""
-    numbers = Grid(partition, len(points)).parts_of(points)
+    numbers = grid.parts_of(points)
     order = np.argsort(numbers, kind="stable")  # A radix sort, since the type is small.
     every_number = np.arange(len(partition.parts), dtype=numbers.dtype)
     unplaced, *placed = np.split(order, np.searchsorted(numbers, every_number, sorter=order))

@@ -11,13 +11,13 @@ from dask.tokenize import tokenize
 
 from dbscan._dask import numbering
 from dbscan._dask.arrays import Integers, Labels
-from dbscan._dask.chunks import Reader, joined
-from dbscan._dask.graph import Graph, Mail
+from dbscan._dask.chunks import Reader, runs
+from dbscan._dask.graph import HOME, Graph, Mail
 from dbscan._dask.merge import link, merge
 from dbscan._dask.part import cluster_part, settle
 from dbscan._dask.partition import Partition
 from dbscan._dask.plan import Plan
-from dbscan._dask.route import Folded, Rows, route
+from dbscan._dask.route import Rows, route
 
 
 def lazy_labels(plan: Plan) -> da.Array:
@@ -25,19 +25,17 @@ def lazy_labels(plan: Plan) -> da.Array:
     graph = _start(plan)
     sizes = plan.survey.sizes
     starts = list(accumulate(sizes, initial=0))
-    batches = _batches(sizes, 2 * plan.part_rows)
+    batches = _batches(plan)
 
-    pieces, barrier = graph.split("routed", _route(graph, plan, batches), [range(2)] * len(batches))
-    outboxes, folded = zip(*pieces, strict=True)
+    outboxes = _route(graph, plan, batches)
+    inboxes, folded = graph.exchange("to-part", outboxes, len(plan.partition.parts))
     batch_starts = np.array([starts[batch.start] for batch in batches], np.int64)
-    owned, settled = _cluster(graph, plan, outboxes, batch_starts)
+    owned, settled = _cluster(graph, plan, inboxes, batch_starts)
     answers = _number(graph, plan, owned, settled)
-    inboxes = graph.exchange("to-batch", answers, len(batches))
+    inboxes, _ = graph.exchange("to-batch", answers, len(batches))
     for i, batch in enumerate(batches):
         first, rows = starts[batch.start], starts[batch.stop] - starts[batch.start]
-        labels = graph.add(
-            "gather", i, numbering.gather, inboxes[i], folded[i], rows, after=barrier
-        )
+        labels = graph.add("gather", i, numbering.gather, inboxes[i], folded[i], rows)
         for chunk in batch:
             graph.add("labels", chunk, _cut, labels, starts[chunk] - first, sizes[chunk])
 
@@ -47,7 +45,7 @@ def lazy_labels(plan: Plan) -> da.Array:
 def count_rows_sent(plan: Plan) -> Labels:
     """The rows that each part gets, halo included. This routes them all, to measure a plan."""
     graph, parts = _start(plan), len(plan.partition.parts)
-    routed = _route(graph, plan, _batches(plan.survey.sizes, 2 * plan.part_rows))
+    routed = _route(graph, plan, _batches(plan))
     for i, batch in enumerate(routed):
         graph.add("sent", i, _count_sent, batch, parts)
     return np.asarray(
@@ -62,15 +60,9 @@ def _start(plan: Plan) -> Graph:
     return Graph(token, inputs)
 
 
-def _batches(sizes: Sequence[int], most_rows: int) -> list[range]:
-    """Runs of chunks. Every batch writes to every part, so small chunks travel together."""
-    firsts, rows = [0], 0
-    for chunk, size in enumerate(sizes):
-        if rows and size and rows + size > most_rows:
-            firsts.append(chunk)
-            rows = 0
-        rows += size
-    return list(map(range, firsts, [*firsts[1:], len(sizes)]))
+def _batches(plan: Plan) -> list[range]:
+    """Every batch writes to every part, so chunks travel together."""
+    return runs(plan.survey.sizes, 2 * plan.part_rows)
 
 
 def _route(graph: Graph, plan: Plan, batches: Sequence[range]) -> list[TaskRef]:
@@ -90,9 +82,8 @@ def _route(graph: Graph, plan: Plan, batches: Sequence[range]) -> list[TaskRef]:
 
 
 def _cluster(
-    graph: Graph, plan: Plan, outboxes: Sequence[TaskRef], batch_starts: Labels
+    graph: Graph, plan: Plan, inboxes: Sequence[list[TaskRef]], batch_starts: Labels
 ) -> tuple[Sequence[TaskRef], list[TaskRef]]:
-    inboxes = graph.exchange("to-part", outboxes, len(plan.partition.parts))
     clustered = [
         graph.add("cluster", i, cluster_part, inbox, batch_starts, plan.engine)
         for i, inbox in enumerate(inboxes)
@@ -119,7 +110,9 @@ def _number(
         graph.add("declare", i, numbering.declare, part, i, registry_rows)
         for i, part in enumerate(settled)
     ]
-    inboxes = graph.exchange("to-registry", declared, -(-sum(plan.survey.sizes) // registry_rows))
+    inboxes, _ = graph.exchange(
+        "to-registry", declared, -(-sum(plan.survey.sizes) // registry_rows)
+    )
     least = plan.engine.settings.min_cluster_size
     roots = [
         graph.add("register", i, numbering.register, inbox, least)
@@ -134,7 +127,7 @@ def _number(
     ]
     return [
         graph.add("answer", i, numbering.answer, inbox, i, owned[i], settled[i])
-        for i, inbox in enumerate(graph.exchange("from-registry", replies, len(settled)))
+        for i, inbox in enumerate(graph.exchange("from-registry", replies, len(settled))[0])
     ]
 
 
@@ -145,22 +138,24 @@ def _read_and_route(
     reader: Reader,
     batch: int,
     partition: Partition,
-) -> tuple[Mail[Rows], list[Folded]]:
+) -> Mail[Any]:
     if list(map(len, points)) != sizes:
         raise ValueError(
             f"points changed after dbscan.cluster counted its rows: chunks of {sizes} rows now "
             f"have {list(map(len, points))}; call points.persist(), or write it to files, first"
         )
     blocks = [reader.read(*chunk)[0] for chunk in zip(points, weights, strict=True)]
-    return route(joined(blocks), batch, partition)
+    mail, folded = route(blocks, batch, partition)
+    return {**mail, (batch, HOME): folded}
 
 
 def _cut(labels: Integers, start: int, size: int) -> Labels:
     return labels[start : start + size].astype(np.int64)
 
 
-def _count_sent(routed: tuple[Mail[Rows], list[Folded]], parts: int) -> Labels:
+def _count_sent(mail: Mail[list[Rows]], parts: int) -> Labels:
     counts = np.zeros(parts, np.int64)
-    for (_, part), rows in routed[0].items():
-        counts[part] = len(rows.offsets)
+    for (_, part), pieces in mail.items():
+        if part != HOME:
+            counts[part] = sum(len(rows.offsets) for rows in pieces)
     return counts
