@@ -21,11 +21,13 @@ set_target_properties(dbscan PROPERTIES
 # Compiles the kernels for one instruction set, which they recognise by the compiler's macros. They
 # are optimised in every build type: an inline function that is left as a call has one copy in the
 # whole program, and the linker may pick the one with instructions that the CPU lacks.
+set(DBSCAN_KERNEL_OPTIMISATION -O3 CACHE STRING "Lower it only to build sanitizer tests sooner")
+mark_as_advanced(DBSCAN_KERNEL_OPTIMISATION)
 function(dbscan_add_kernels set)
   set(target dbscan_kernels_${set})
   add_library(${target} OBJECT "${kernels}")
   target_link_libraries(${target} PRIVATE dbscan_internals)
-  target_compile_options(${target} PRIVATE ${clang_prefix}-O3 ${ARGN})
+  target_compile_options(${target} PRIVATE ${clang_prefix}${DBSCAN_KERNEL_OPTIMISATION} ${ARGN})
   target_sources(dbscan PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 

@@ -78,7 +78,7 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
     if (eps < shared_below) reaches.push_back(formula->reach(eps));
   }
   std::ranges::sort(reaches);
-  reaches.erase(std::ranges::unique(reaches).begin(), reaches.end());
+  reaches.erase(std::unique(reaches.begin(), reaches.end()), reaches.end());
   const Sweep counts = sweep_rows(data, std::move(rows), reaches, min_pts, team);
 
   Sweep found;

@@ -6,6 +6,8 @@ add_compile_options(-Wno-missing-field-initializers)
 add_library(dbscan_reference STATIC audit.cpp random_problem.cpp reference.cpp
                                     reference_distances.cpp)
 target_link_libraries(dbscan_reference PUBLIC dbscan::dbscan)
+# Brute force would take most of a sanitizer's time, and it is not what is under test.
+target_compile_options(dbscan_reference PRIVATE -O2 -fno-sanitize=all)
 
 # The test cases themselves do little work, and compile several times faster unoptimised.
 add_library(dbscan_test_main STATIC main.cpp)

@@ -26,12 +26,14 @@ struct Sparse {
   }
 };
 
-/// Lopsided distances of a few values, so that many tie, with about four a row that are at most 1.
-reference::Matrix random_distances(std::size_t rows, std::mt19937& random) {
+/// Lopsided distances of a few values, so that many tie, with a few a row that are at most 1.
+/// If `mutual`, both directions of a pair are on the same side of 1.
+reference::Matrix random_distances(std::size_t rows, bool mutual, std::mt19937& random) {
   reference::Matrix apart(rows, reference::Matrix::value_type(rows));
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t j = 0; j < rows; ++j) {
-      const bool near = i == j ? random() % 8 != 0 : random() % rows < (i % 7 == j % 7 ? 16 : 1);
+      bool near = i == j ? random() % 8 != 0 : random() % rows < (i % 7 == j % 7 ? 16 : 1);
+      if (mutual && j < i) near = apart[j][i] <= 1;
       apart[i][j] =
           near ? static_cast<double>(random() % 5) / 4 : 1.25 + static_cast<double>(j % 2);
     }
@@ -78,7 +80,7 @@ TEST_CASE("precomputed: random distances and options agree with the reference") 
   for (unsigned seed = 0; seed < 100; ++seed) {
     Problem problem = problem_from_seed(seed, 200);
     std::mt19937 random(seed);
-    const reference::Matrix given = random_distances(problem.rows(), random);
+    const reference::Matrix given = random_distances(problem.rows(), seed % 2 == 0, random);
     reference::Matrix apart = given;
     for (const auto* values : {&problem.weights, &problem.real_times}) {
       for (std::size_t row = 0; row < values->size(); ++row) {

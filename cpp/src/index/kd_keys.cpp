@@ -24,9 +24,10 @@ class DistinctRows {
     std::ranges::sort(rows_, [dims](const double* a, const double* b) {
       return std::lexicographical_compare(a, a + dims, b, b + dims);
     });
-    const auto repeats = std::ranges::unique(
-        rows_, [dims](const double* a, const double* b) { return std::equal(a, a + dims, b); });
-    rows_.erase(repeats.begin(), repeats.end());
+    const auto repeats = std::unique(
+        rows_.begin(), rows_.end(),
+        [dims](const double* a, const double* b) { return std::equal(a, a + dims, b); });
+    rows_.erase(repeats, rows_.end());
   }
 
   [[nodiscard]] std::size_t kdtree_get_point_count() const { return rows_.size(); }

@@ -80,7 +80,7 @@ void for_runs(Mask slots, const Work& work) {
     const std::size_t steps =
         smaller((end - first + (step * Lanes) - 1) / (step * Lanes), Most / step);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((steps == I + 1 && (work(first, Constant<(I + 1) * step>()), true)) || ...);
+      (void)((steps == I + 1 && (work(first, Constant<(I + 1) * step>()), true)) || ...);
     }(std::make_index_sequence<Most / step>());
   }
 }
