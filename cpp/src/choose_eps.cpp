@@ -3,7 +3,7 @@
 #include <dbscan/cluster.hpp>
 
 #include "eps/core_readings.hpp"
-#include "eps/levels.hpp"
+#include "eps/joins.hpp"
 #include "input/checks.hpp"
 
 namespace dbscan {
@@ -38,7 +38,7 @@ std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
                                 const Options& options) {
   check_min_pts(min_pts);
   check_eps_options(points, options);
-  const auto formula = make_formula(options, points);
+  const auto formula = formula_for_any_eps(options, points);
   const Dataset data(points, options, *formula);
   Team team(options, 2 * useful_threads(points));
 
@@ -63,19 +63,25 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
     refuse("eps_values has ", eps_values.size(), " values, but the most is ", max_sweep_values);
   check_min_pts(min_pts);
   check_eps_options(points, options);
-  const auto formula = make_formula(options, points);
+  const auto formula = formula_for_any_eps(options, points);
   const Dataset data(points, options, *formula);
   Team team(options, 4 * useful_threads(points));
 
   Selection rows = usable_rows(data, options.nan, team);
   const std::size_t usable = rows.size;
   const auto loners = static_cast<std::int64_t>(remove_loners(data, rows, 0, min_pts, team).size());
-  // From the eps at which zero rows neighbour everything, they need a run each.
-  const double shared_below = rows.size < usable ? formula->zero_row_distance() : HUGE_VAL;
+  // An eps needs a run of its own if zero rows neighbour everything there, or if its square is
+  // out of range at the scale of the data.
+  const bool has_zero_rows = rows.size < usable;
+  const auto is_shared = [&](double eps) {
+    const double scaled = formula->reach(eps) * formula->scale();
+    return !(has_zero_rows && eps >= formula->zero_row_distance()) &&
+           (formula->norm() != Norm::l2 || (scaled > 0x1p-440 && scaled < 0x1p440));
+  };
 
   std::vector<double> reaches;
   for (const double eps : eps_values) {
-    if (eps < shared_below) reaches.push_back(formula->reach(eps));
+    if (is_shared(eps)) reaches.push_back(formula->reach(eps));
   }
   std::ranges::sort(reaches);
   reaches.erase(std::unique(reaches.begin(), reaches.end()), reaches.end());
@@ -88,7 +94,7 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
     found.n_noise.push_back(n_noise);
   };
   for (const double eps : eps_values) {
-    if (eps < shared_below) {
+    if (is_shared(eps)) {
       const auto i = static_cast<std::size_t>(
           std::ranges::lower_bound(reaches, formula->reach(eps)) - reaches.begin());
       add(counts.n_clusters[i] + loners, counts.n_core[i] + loners, counts.n_noise[i] - loners);

@@ -57,26 +57,62 @@ void label_leaf(Output output, const Neighbours& neighbours, const Clusters& clu
   }
 }
 
-void cluster_rows(Output output, const Dataset& data, Selection rows, double reach,
-                  std::int64_t min_pts, Border border, Numbering& numbering, Team& team) {
-  const Milestones progress = milestones_for(data.dims());
-  const Route route = choose_route(data, rows.span(), reach, team);
-  const Index index(data, std::move(rows), route, progress.index, team);
-  const Neighbours neighbours(index, index, reach, team);
-  const Tree& tree = index.tree;
+/// What one call asks for.
+struct Job {
+  Output output;
+  const Dataset& data;
+  double reach;
+  std::int64_t min_pts;
+  const Options& options;
+};
+
+/// DBSCAN itself.
+void cluster_rows(const Job& job, Selection rows, Grain coarsest, Numbering& numbering,
+                  Team& team) {
+  const Milestones progress = milestones_for(job.data.dims());
+  const Route route = choose_route(job.data, rows.span(), job.reach, team, coarsest);
+  const Index index(job.data, std::move(rows), route, progress.index, team);
+  Neighbours neighbours(index, index, job.reach, team);
+  neighbours.watch_close_calls();
 
   team.next_loop_ends_at(progress.core);
-  CorePoints points = find_core_points(neighbours, min_pts, team);
+  CorePoints points = find_core_points(neighbours, job.min_pts, team);
 
   team.next_loop_ends_at(progress.expansion);
   Expansion expansion = expand_clusters(neighbours, points.core, team);
   const Clusters clusters =
-      number_clusters(tree, std::move(points.core), std::move(expansion), numbering, team);
+      number_clusters(index.tree, std::move(points.core), std::move(expansion), numbering, team);
 
   team.next_loop_ends_at(0.99);
-  tree.for_leaves(team, [&](NodeId leaf) {
-    label_leaf(output, neighbours, clusters, leaf, points.fringe[leaf], border, team);
+  index.tree.for_leaves(team, [&](NodeId leaf) {
+    label_leaf(job.output, neighbours, clusters, leaf, points.fringe[leaf], job.options.border,
+               team);
   });
+}
+
+/// Labels every row, also those that need no search. Returns the number of clusters.
+std::size_t label_all(const Job& job, Grain coarsest, Team& team) {
+  const std::size_t n = job.data.points.rows;
+  Selection rows = usable_rows(job.data, job.options.nan, team);
+  const std::vector<Row> loners = remove_loners(job.data, rows, job.reach, job.min_pts, team);
+  if (rows.size < n) write_noise(job.output, n, team);
+
+  Numbering numbering(n);
+  for (const Row row : loners) numbering.mark(row);
+  if (rows.size == 0) {
+    numbering.close();
+  } else {
+    try {
+      cluster_rows(job, std::move(rows), coarsest, numbering, team);
+    } catch (const TooCoarse& failure) {
+      return label_all(job, failure.finer, team);
+    }
+  }
+  for (const Row row : loners) {
+    job.output.labels[row] = numbering.number(row);
+    if (job.output.core != nullptr) job.output.core[row] = 1;
+  }
+  return numbering.size();
 }
 
 void check_call(const Points& points, double eps, std::int64_t min_pts, const Options& options) {
@@ -95,25 +131,9 @@ std::size_t cluster_into(Output output, const Points& points, double eps, std::i
   const Dataset data(points, options, *formula);
   Team team(options, useful_threads(points));
 
-  const double reach = formula->reach(eps);
-  Selection rows = usable_rows(data, options.nan, team);
-  const std::vector<Row> loners = remove_loners(data, rows, reach, min_pts, team);
-  if (rows.size < points.rows) write_noise(output, points.rows, team);
-
-  Numbering numbering(points.rows);
-  for (const Row row : loners) numbering.mark(row);
-  if (rows.size > 0) {
-    cluster_rows(output, data, std::move(rows), reach, min_pts, options.border, numbering, team);
-  } else {
-    numbering.close();
-  }
-  for (const Row row : loners) {
-    output.labels[row] = numbering.number(row);
-    if (output.core != nullptr) output.core[row] = 1;
-  }
-
-  const std::size_t n_clusters =
-      drop_small_clusters(output, points.rows, numbering.size(), options.min_cluster_size, team);
+  std::size_t n_clusters =
+      label_all({output, data, formula->reach(eps), min_pts, options}, Grain::sketches, team);
+  n_clusters = drop_small_clusters(output, points.rows, n_clusters, options.min_cluster_size, team);
   team.finish();
   return n_clusters;
 }

@@ -3,131 +3,21 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
+#include "eps/lowest_readings.hpp"
 #include "eps/shrinking_search.hpp"
 #include "passes/exact_sum.hpp"
 
 namespace dbscan::detail {
 namespace {
 
-/// Moves the values that pass `test` to the front, with no branch on them. Returns their end.
-template <class Test>
-double* partition(double* first, const double* last, const Test& test) {
-  double* end = first;
-  for (double* at = first; at != last; ++at) {
-    const double value = std::exchange(*at, *end);
-    *end = value;
-    end += test(value) ? 1 : 0;
-  }
-  return end;
-}
-
-/// The value that sorting would put at `nth`. std::nth_element, the last resort here, spends most
-/// of its time on mispredicted branches.
-double select(double* first, double* nth, double* last, const Kernels& kernels) {
-  for (int round = 0; last - first > 48; ++round) {
-    const double middle = first[(last - first) / 2];
-    const double pivot = larger(smaller(*first, middle), smaller(larger(*first, middle), last[-1]));
-    double* below = partition(first, last, [&](double value) { return value < pivot; });
-    if (below == first) {
-      below = partition(first, last, [&](double value) { return value <= pivot; });
-      if (nth < below) return pivot;
-    }
-    (nth < below ? last : first) = below;
-    if (round == 48) {
-      std::nth_element(first, nth, last);
-      return *nth;
-    }
-  }
-  return kernels.nth_lowest(first, static_cast<std::size_t>(last - first),
-                            static_cast<std::size_t>(nth - first));
-}
-
-/// One row's lowest readings, when each neighbour counts once.
-class Counted {
- public:
-  void clear() { size_ = 0; }
-  [[nodiscard]] std::size_t size() const { return size_; }
-
-  void add(const Index& /*index*/, Position /*first*/, Mask columns, const double* readings) {
-    if (readings_.size() < size_ + (2 * leaf_capacity))
-      readings_.resize(2 * (size_ + leaf_capacity));
-    double* end = &readings_[size_];
-    for_slots(columns, [&](unsigned column) { *end++ = readings[column]; });
-    size_ = static_cast<std::size_t>(end - readings_.data());
-  }
-
-  /// The reading at which these make the row core, or infinity.
-  double settle(const Index& index, std::int64_t min_pts) {
-    const auto needed = static_cast<std::size_t>(min_pts);
-    if (size_ < needed) return HUGE_VAL;
-    return select(readings_.data(), &readings_[needed - 1], &readings_[size_],
-                  *index.route.kernels);
-  }
-
-  /// Keeps only the readings that settled on `reading`.
-  void trim(double reading, std::int64_t min_pts) {
-    double* below = partition(readings_.data(), &readings_[size_],
-                              [&](double value) { return value < reading; });
-    size_ = static_cast<std::size_t>(min_pts);
-    std::fill(below, &readings_[size_], reading);
-  }
-
- private:
-  std::vector<double> readings_;
-  std::size_t size_ = 0;
-};
-
-/// The same with weights.
-class Weighted {
- public:
-  void clear() { items_.clear(); }
-  [[nodiscard]] std::size_t size() const { return items_.size(); }
-
-  void add(const Index& index, Position first, Mask columns, const double* readings) {
-    for_slots(columns, [&](unsigned column) {
-      const double weight = index.data.weights[index.tree.row(first + column)];
-      if (weight > 0) items_.push_back({readings[column], weight});
-    });
-  }
-
-  /// `settle` has done it.
-  static void trim(double /*reading*/, std::int64_t /*min_pts*/) {}
-
-  double settle(const Index& /*index*/, std::int64_t min_pts) {
-    std::ranges::sort(items_, {}, &Item::reading);
-    const auto goal = static_cast<double>(min_pts);
-    const double error = static_cast<double>(items_.size() + 4) * 0x1p-52;
-    double sum = 0;
-    ExactSum exact;
-    for (std::size_t i = 0, summed = 0; i < items_.size(); ++i) {
-      if ((sum += items_[i].weight) < goal * (1 - error)) continue;
-      if (sum < goal * (1 + error)) {
-        while (summed <= i) exact.add(items_[summed++].weight);
-        if (!exact.reaches(min_pts)) continue;
-      }
-      items_.resize(i + 1);
-      return items_[i].reading;
-    }
-    return HUGE_VAL;
-  }
-
- private:
-  struct Item {
-    double reading;
-    double weight;
-  };
-
-  std::vector<Item> items_;
-};
-
 /// What is fixed for one call.
 struct Task {
   const Ruler& ruler;
   std::int64_t min_pts;
   double highest;
-  std::size_t usual_count;  // About how many neighbours make a point core.
+  std::size_t usual_count;      // About how many neighbours make a point core.
+  const Buffer<Mask>& weighty;  // As `ShrinkingSearch` asks of `columns`.
   double* readings;
 };
 
@@ -162,7 +52,7 @@ class CoreCollector {
 
   // What `ShrinkingSearch` calls.
 
-  [[nodiscard]] Mask columns(NodeId leaf) const { return index_.tree.slots(leaf); }
+  [[nodiscard]] Mask columns(NodeId node) const { return task_.weighty[node]; }
   [[nodiscard]] double bound(unsigned row) const { return rows_[row].bound; }
 
   void take(unsigned row, Position first, Mask columns, const double* readings) {
@@ -217,6 +107,20 @@ class CoreCollector {
   double guess_ = HUGE_VAL;
 };
 
+Buffer<Mask> points_with_weight(const Index& index, Team& team) {
+  const Tree& tree = index.tree;
+  Buffer<Mask> masks(tree.node_count());
+  tree.bottom_up(
+      team,
+      [&](NodeId leaf) {
+        masks[leaf] = slots_where(tree.slots(leaf), [&](unsigned slot) {
+          return index.data.weight(tree.rows(leaf)[slot]) > 0;
+        });
+      },
+      [&](NodeId node, NodeId left, NodeId right) { masks[node] = masks[left] | masks[right]; });
+  return masks;
+}
+
 template <class Lowest>
 void collect(const Task& task, Team& team) {
   task.ruler.index().tree.for_leaf_runs(team, [&](std::span<const NodeId> leaves) {
@@ -250,9 +154,11 @@ Buffer<double> core_readings(const Ruler& ruler, std::int64_t min_pts, double hi
     return readings;
   }
 
+  const Buffer<Mask> weighty = points_with_weight(index, team);
   const double usual =
       std::clamp(std::round(static_cast<double>(min_pts) / weight * count), 1.0, count);
-  const Task task{ruler, min_pts, highest, static_cast<std::size_t>(usual), readings.data()};
+  const Task task{ruler,   min_pts,        highest, static_cast<std::size_t>(usual),
+                  weighty, readings.data()};
   team.next_loop_ends_at(end);
   index.data.weights == nullptr ? collect<Counted>(task, team) : collect<Weighted>(task, team);
   return readings;

@@ -2,6 +2,8 @@
 // within its top level that the levels below it have not joined, and enters each at its own level.
 // Where that would be too many pairs, a stage is one level, and plain expansion does it.
 
+#include "eps/joins.hpp"
+
 #include <array>
 #include <cmath>
 

@@ -12,7 +12,9 @@ class FirstCore {
   FirstCore(const Tree& tree, const Levels& levels, Level* out)
       : tree_(tree), levels_(levels), out_(out) {}
 
-  [[nodiscard]] Mask columns(NodeId leaf) const { return tree_.slots(leaf); }
+  [[nodiscard]] Mask columns(NodeId node) const {
+    return tree_.is_leaf(node) ? tree_.slots(node) : 1;
+  }
   [[nodiscard]] double bound(unsigned row) const {
     return out_[row] > 0 ? levels_.readings[out_[row] - 1] : -1;
   }
@@ -44,7 +46,7 @@ Levels::Levels(const Ruler& ruler, std::vector<double> values, std::int64_t min_
   team.for_each(ruler.index().tree.size(), 16384, [&](std::size_t i) { core[i] = of(found[i]); });
 }
 
-// A point need only look below the level at which it is core itself, so it finds few neighbours.
+// A point need only look below the level at which it is core itself.
 std::vector<std::int64_t> count_clustered(const Ruler& ruler, const Levels& levels, double end,
                                           Team& team) {
   const Tree& tree = ruler.index().tree;

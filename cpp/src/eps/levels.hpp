@@ -55,8 +55,4 @@ std::vector<std::int64_t> count_up_to(Level levels, std::size_t count, Team& tea
 std::vector<std::int64_t> count_clustered(const Ruler& ruler, const Levels& levels, double end,
                                           Team& team);
 
-/// For each level, the number of core points less the number of clusters.
-std::vector<std::int64_t> count_joins(const Ruler& ruler, const Levels& levels, double start,
-                                      double end, Team& team);
-
 }  // namespace dbscan::detail

@@ -64,9 +64,29 @@ bool sums_are_exact(const Index& index, Team& team) {
   return exact;
 }
 
+/// For each node, whether all its rows are equal.
+Buffer<bool> find_repeats(const Index& index, Team& team) {
+  const Tree& tree = index.tree;
+  const auto equal = [&](Row a, Row b) {
+    return std::is_eq(compare_rows(index.data.points, a, b));
+  };
+  Buffer<bool> same(tree.node_count());
+  tree.bottom_up(
+      team,
+      [&](NodeId leaf) {
+        const auto rows = tree.rows(leaf);
+        same[leaf] =
+            std::all_of(rows.begin() + 1, rows.end(), [&](Row row) { return equal(rows[0], row); });
+      },
+      [&](NodeId node, NodeId left, NodeId right) {
+        same[node] = same[left] && same[right] && equal(tree.rows(left)[0], tree.rows(right)[0]);
+      });
+  return same;
+}
+
 }  // namespace
 
-std::unique_ptr<Formula> make_formula(const Options& options, const Points& points) {
+std::unique_ptr<Formula> formula_for_any_eps(const Options& options, const Points& points) {
   // Distances are about as large as coordinates, at the scale at which squares leave their range.
   const std::size_t rows = std::min<std::size_t>(points.rows, 16);
   std::vector<double> sizes(rows * points.columns);
@@ -83,7 +103,8 @@ Ruler::Ruler(const Dataset& data, Selection rows, double end, Team& team)
     : formula_(*data.formula),
       route_(route_for(data, rows.span(), team)),
       index_(data, std::move(rows), route_, end, team),
-      reads_sums_(sums_are_exact(index_, team)) {}
+      reads_sums_(sums_are_exact(index_, team)),
+      one_place_(reads_sums_ ? Buffer<bool>() : find_repeats(index_, team)) {}
 
 double Ruler::limit_for(double reading) const {
   if (reads_sums_ || reading == HUGE_VAL) return reading;

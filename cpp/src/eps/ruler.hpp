@@ -7,7 +7,7 @@
 namespace dbscan::detail {
 
 /// The formula for searches whose reach is not known beforehand.
-std::unique_ptr<Formula> make_formula(const Options& options, const Points& points);
+std::unique_ptr<Formula> formula_for_any_eps(const Options& options, const Points& points);
 
 /// An index for searches that need distances, not only verdicts.
 ///
@@ -20,6 +20,9 @@ class Ruler {
 
   [[nodiscard]] const Index& index() const { return index_; }
   [[nodiscard]] bool reads_sums() const { return reads_sums_; }
+
+  /// Whether a node is known to hold copies of one point. It is never known if readings are sums.
+  [[nodiscard]] bool is_one_place(NodeId node) const { return !reads_sums_ && one_place_[node]; }
 
   [[nodiscard]] double distance_of(double reading) const {
     return reads_sums_ && reading != HUGE_VAL ? formula_.distance_of(reading) : reading;
@@ -50,6 +53,7 @@ class Ruler {
   Route route_;
   Index index_;
   bool reads_sums_;
+  Buffer<bool> one_place_;
 };
 
 }  // namespace dbscan::detail

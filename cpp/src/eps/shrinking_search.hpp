@@ -17,7 +17,7 @@ inline double just_below(double reading) {
 
 /// A search in which each row looks only as far as could still change its answer. `Collector` has:
 ///
-///   Mask columns(NodeId leaf)                               the points of a leaf that matter
+///   Mask columns(NodeId node)       the points of a leaf that matter; for a fork, whether any do
 ///   void take(unsigned row, Position first, Mask columns, const double* readings)
 ///   double bound(unsigned row)      the highest reading that still matters; negative if none does
 template <class Collector>
@@ -40,13 +40,19 @@ class ShrinkingSearch : Search<ShrinkingSearch<Collector>> {
   }
 
  private:
-  [[nodiscard]] Mask wanted(NodeId /*node*/) const { return open_; }
+  [[nodiscard]] Mask wanted(NodeId node) const {
+    if (open_ == 0 || collector_.columns(node) == 0) return 0;
+    if (!ruler_.is_one_place(node) || node == this->leaf_) return open_;
+    // Filters cannot rule out a tie, but one reading speaks for a whole mass of repeats.
+    return slots_where(own_.probe(this->leaf_, open_, node).some, [&](unsigned row) {
+      return own_.distance(this->first_ + row, this->targets_[node].first) <= collector_.bound(row);
+    });
+  }
+
   static Mask engulf(NodeId /*node*/, Mask /*rows*/) { return 0; }
 
   [[nodiscard]] bool right_first(NodeId node, Mask rows, bool /*from_right*/) const {
-    const NodeId left = this->targets_[node].children;
-    return own_.gap(this->leaf_, lowest(rows), left + 1) <
-           own_.gap(this->leaf_, lowest(rows), left);
+    return this->right_is_nearer(node, rows);
   }
 
   void shrink(unsigned row) {
@@ -73,6 +79,7 @@ class ShrinkingSearch : Search<ShrinkingSearch<Collector>> {
 
   /// The formula is dear, so the likeliest columns go first, and may rule out the rest.
   void measure(unsigned row, Position first, Mask columns) {
+    this->checkpoint();
     const Position query = this->first_ + row;
     double longest = ruler_.length_for(collector_.bound(row));
     std::array<std::pair<double, unsigned>, leaf_capacity> queue;

@@ -47,7 +47,6 @@ std::pair<Range, Range> Splitter::split(Range range) {
         keys);
   }
   // In many dimensions, full leaves are worth more than the last few cuts being clean.
-
   if (difference == 0 ||
       (layout_.dims() > max_morton_dims && range.one_group && range.size <= 8 * leaf_capacity)) {
     constexpr Position leaf = leaf_capacity;

@@ -1,5 +1,7 @@
 #include "input/table.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -128,6 +130,14 @@ bool all_usable(const Points& points, std::size_t first, std::size_t last) {
     }
     return flaws == 0;
   });
+}
+
+std::partial_ordering compare_rows(const Points& points, Row a, Row b) {
+  Scratch<double, 256> values(2 * points.columns);
+  read_rows(points, std::array{a, b}, values.data(), points.columns);
+  const double* second = values.data() + points.columns;
+  return std::lexicographical_compare_three_way(second - points.columns, second, second,
+                                                second + points.columns);
 }
 
 bool is_zero_row(const Points& points, Row row) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <dbscan/points.hpp>
@@ -32,6 +33,9 @@ void prefetch_rows(const Points& points, std::span<const Row> rows);
 
 /// Whether float64 holds every value in rows [first, last) as an exact, finite number.
 bool all_usable(const Points& points, std::size_t first, std::size_t last);
+
+/// By the first column in which they differ.
+std::partial_ordering compare_rows(const Points& points, Row a, Row b);
 
 bool is_zero_row(const Points& points, Row row);
 

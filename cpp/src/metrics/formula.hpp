@@ -34,8 +34,9 @@ class Formula {
   [[nodiscard]] Norm norm() const { return norm_; }
   /// The number of coordinates of a placed row.
   [[nodiscard]] std::size_t dims() const { return dims_; }
-  /// The length of each axis, or infinity for an open one. Empty if all are open and the scale
-  /// is 1.
+  /// Whether differences are plain ones, with no period and no scale.
+  [[nodiscard]] bool is_straight() const { return period_.empty(); }
+  /// The length of each axis, or infinity for an open one. Empty if the formula is straight.
   [[nodiscard]] const std::vector<double>& period() const { return period_; }
   /// The power of two on each difference that keeps squares in range. It is 1 for any usual eps.
   [[nodiscard]] double scale() const { return scale_; }
@@ -60,6 +61,9 @@ class Formula {
 
   /// What the sum of scaled differences says about `distance <= reach`.
   [[nodiscard]] virtual Band band(double reach) const;
+
+  /// The greatest length, in the norm, of a pair that is within `reach`.
+  [[nodiscard]] double longest(double reach) const { return length_of(band(reach).outer) / scale_; }
 
   /// The distance of a pair from its sum, if bands have no close calls and nothing left its range.
   [[nodiscard]] virtual double distance_of(double sum) const { return length_of(sum) / scale_; }

@@ -110,7 +110,7 @@ class Sphere final : public Formula {
     return std::nextafter(too_short, HUGE_VAL);
   }
 
-  /// A diameter reaches everything, however the sum for opposite places rounds.
+  /// No chord is longer than a diameter, however the sum for opposite places rounds.
   [[nodiscard]] double distance_of(double sum) const override {
     return std::min(Formula::distance_of(sum), 2.0);
   }

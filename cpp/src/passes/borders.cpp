@@ -89,6 +89,7 @@ class Nearest : Search<Nearest> {
       : Search(neighbours, leaf, team), clusters_(clusters) {}
 
   void run(Mask rows, LeafClusters& out) {
+    rows_ = rows;
     search_all(rows);
     for_slots(rows, [&](unsigned row) { out[row] = clusters_.of[best_[row].position]; });
   }
@@ -99,11 +100,20 @@ class Nearest : Search<Nearest> {
   struct Candidate {
     double distance = HUGE_VAL;
     Position position = 0;
+    double longest = HUGE_VAL;  // No point as near as this one is further in the norm.
   };
 
   [[nodiscard]] Mask wanted(NodeId node) const {
-    return clusters_.in[node].lowest != no_cluster ? ~Mask{0} : 0;
+    if (clusters_.in[node].lowest == no_cluster) return 0;
+    return slots_where(rows_, [&](unsigned row) {
+      return neighbours_.least_length(leaf_, row, node) <= best_[row].longest;
+    });
   }
+
+  [[nodiscard]] bool right_first(NodeId node, Mask rows, bool /*from_right*/) const {
+    return right_is_nearer(node, rows);
+  }
+
   static Mask engulf(NodeId /*node*/, Mask /*rows*/) { return 0; }
 
   void meet(NodeId other, Mask rows) {
@@ -116,7 +126,7 @@ class Nearest : Search<Nearest> {
         Candidate& best = best_[row];
         if (distance < best.distance ||
             (distance == best.distance && comes_first(position, best.position))) {
-          best = {distance, position};
+          best = {distance, position, neighbours_.targets().data.formula->longest(distance)};
         }
       });
     });
@@ -125,13 +135,9 @@ class Nearest : Search<Nearest> {
   /// By coordinates, then by time. Core points that tie in both are in one cluster.
   [[nodiscard]] bool comes_first(Position a, Position b) const {
     const Dataset& data = neighbours_.targets().data;
-    const std::size_t columns = data.points.columns;
     const std::array rows{targets_.row(a), targets_.row(b)};
-    Scratch<double, 64> values(2 * columns);
-    read_rows(data.points, rows, values.data(), columns);
-    const double* second = values.data() + columns;
-    const auto [x, y] = std::mismatch(second - columns, second, second);
-    if (x != second) return *x < *y;
+    if (const auto order = compare_rows(data.points, rows[0], rows[1]); std::is_neq(order))
+      return std::is_lt(order);
     if (const auto* times = std::get_if<RealTimes>(&data.times))
       return times->values[rows[0]] < times->values[rows[1]];
     const auto* times = std::get_if<IntegerTimes>(&data.times);
@@ -140,6 +146,7 @@ class Nearest : Search<Nearest> {
 
   const Clusters& clusters_;
   std::array<Candidate, leaf_capacity> best_;
+  Mask rows_ = 0;
 };
 
 }  // namespace

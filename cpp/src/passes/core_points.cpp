@@ -8,7 +8,7 @@ namespace dbscan::detail {
 namespace {
 
 // Below this, stopping early saves more than meeting each pair once does.
-constexpr std::size_t least_pair_dims = 14;
+constexpr std::size_t least_pair_dims = 11;
 
 class OutwardCount : Search<OutwardCount> {
  public:
@@ -76,8 +76,7 @@ class OutwardCount : Search<OutwardCount> {
   std::size_t noted_ = 0;
 };
 
-}  // namespace
-
+/// Each leaf searches outward until its own points have enough neighbours.
 CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Team& team) {
   const Tree& tree = neighbours.targets().tree;
   CorePoints points(tree);
@@ -85,6 +84,8 @@ CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Tea
                   [&](NodeId leaf) { OutwardCount(neighbours, leaf, min_pts, team).run(points); });
   return points;
 }
+
+}  // namespace
 
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team) {
   const Index& index = neighbours.targets();

@@ -18,10 +18,7 @@ struct CorePoints {
 
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
 
-// The three ways to do it.
-
-/// Each leaf searches outward until its own points have enough neighbours.
-CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
+// Two of its ways have files of their own.
 
 /// Each pair of leaves meets once, and counts for both. That halves the work where boxes prune
 /// little.

@@ -15,6 +15,7 @@ class LeafExpansion : Search<LeafExpansion> {
 
   void run() {
     const Mask core = unreached_;
+    if (neighbours_.targets().data.dims() > 32) checkpoint();
     Mask largest = 0;
     Mask seeds = 0;
     Position anchor = nowhere;

@@ -127,6 +127,7 @@ class ExactWeightSum : Search<ExactWeightSum> {
   [[nodiscard]] Mask wanted(NodeId /*node*/) const { return rows_; }
 
   Mask engulf(NodeId node, Mask rows) {
+    checkpoint();
     ExactSum total;
     for (Position i = 0; i < targets_[node].size; ++i)
       total.add(weights_.values[targets_[node].first + i]);

@@ -83,7 +83,11 @@ void Team::run(const Loop& loop) {
   }
   take_pieces();
   if (shared) await_helpers();
-  if (failed_) std::rethrow_exception(failure_);
+  if (failed_) {
+    failed_ = false;
+    target_ = reached_;
+    std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
   reached_ = target_;
 }
 
@@ -136,8 +140,10 @@ void Team::checkpoint() {
   if (!progress_ || std::this_thread::get_id() != caller_ || Clock::now() < next_report_) return;
   const auto taken = static_cast<double>(std::min(next_.load(), loop_.count));
   const double share = taken / static_cast<double>(std::max<std::size_t>(loop_.count, 1));
-  report(std::min(std::lerp(reached_, target_, pace_ == Pace::rising ? share * share : share),
-                  target_));
+  const double fraction =
+      std::lerp(reached_, target_, pace_ == Pace::rising ? share * share : share);
+  shown_ = std::max(shown_, fraction);  // A call may start again on a finer route.
+  report(shown_);
   next_report_ = Clock::now() + report_interval;
 }
 

@@ -82,6 +82,7 @@ class Team {
   std::chrono::steady_clock::time_point next_report_;
   double reached_ = 0;
   double target_ = 0;
+  double shown_ = 0;
   Pace pace_ = Pace::even;
 
   std::vector<std::thread> helpers_;

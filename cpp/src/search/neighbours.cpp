@@ -6,6 +6,8 @@
 namespace dbscan::detail {
 namespace {
 
+constexpr std::size_t failures_per_count = 61;
+
 template <class T>
 const T* filled(std::array<T, leaf_capacity>& limits, T value) {
   limits.fill(value);
@@ -82,7 +84,7 @@ Neighbours::Neighbours(const Index& index)
 
 void Neighbours::filter_in_float64(const Limits<double>& limits) {
   const Formula& formula = *targets_.data.formula;
-  const double* period = formula.period().empty() ? nullptr : formula.period().data();
+  const double* period = formula.is_straight() ? nullptr : formula.period().data();
   space_.reset(kernels_.double_filter({queries_.float64.view(), targets_.float64.view(), limits,
                                        formula.norm(), period, formula.scale()}));
 }
@@ -190,6 +192,29 @@ void Neighbours::pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile)
   }
 }
 
+void Neighbours::watch_close_calls() {
+  const Grain grain = grain_of(targets_.route);
+  if (grain == Grain::float64 || lengths_.inner != lengths_.outer) return;
+  const std::size_t per_point = grain == Grain::sketches ? 64 : 4;
+  patience_ =
+      static_cast<std::int64_t>(((per_point * targets_.tree.size()) + 20'000) / failures_per_count);
+}
+
+// Each case undoes the widening of that route's outer limit.
+double Neighbours::least_length(NodeId leaf, unsigned slot, NodeId node) const {
+  const Formula& formula = *targets_.data.formula;
+  const double length = formula.length_of(gap(leaf, slot, node));
+  if (const auto* plan = std::get_if<SketchPlan>(&targets_.route.plan)) {
+    return ((length * (1 - float32_margin(leading_dims))) - plan->sketch_length(0)) /
+           plan->quantiser.scale();
+  }
+  if (const auto* plan = std::get_if<Float32Plan>(&targets_.route.plan)) {
+    const double widened = formula.length_of(outer_[queries_.tree[leaf].first + slot]);
+    return ((length - widened) / plan->scale) + lengths_.outer;
+  }
+  return length > 0x1p-500 ? length * (1 - 0x1p-40) / formula.scale() : 0;
+}
+
 bool Neighbours::confirm(Position query, Position target) const {
   if (targets_.sketches) {
     const auto bounds = queries_.sketches->bounds(queries_.tree.row(query), *targets_.sketches,
@@ -198,7 +223,13 @@ bool Neighbours::confirm(Position query, Position target) const {
     if (bounds.high <= lengths_.inner) return true;
   }
   const PlacedPair pair(queries_, query, targets_, target);
-  return pair.coincides() || pair.distance() <= reach_;
+  if (pair.coincides() || pair.distance() <= reach_) return true;
+  // Only a few failures are counted, so that threads seldom share the counter.
+  if ((query + target) % failures_per_count == 0 &&
+      patience_.fetch_sub(1, std::memory_order_relaxed) <= 0) {
+    throw TooCoarse(targets_.sketches ? Grain::float32 : Grain::float64);
+  }
+  return false;
 }
 
 double Neighbours::distance(Position query, Position target) const {

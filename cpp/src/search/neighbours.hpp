@@ -1,12 +1,20 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "search/index.hpp"
 
 namespace dbscan::detail {
+
+/// A route has proved too coarse: the formula keeps turning down its close calls. A sample can miss
+/// the causes, such as masses of repeats a rounding beyond eps, or a fill value of 1e20.
+struct TooCoarse : std::exception {
+  explicit TooCoarse(Grain next) : finer(next) {}
+  Grain finer;
+};
 
 /// Which queries are neighbours of which targets: within reach, within `time_eps`, and in one
 /// group. It hides the metric and the route from the passes. Both indexes must share a route.
@@ -49,6 +57,12 @@ class Neighbours {
     }
   }
 
+  /// A lower bound on the length, in the formula's norm, from a point to its neighbours in a node.
+  [[nodiscard]] double least_length(NodeId leaf, unsigned slot, NodeId node) const;
+
+  /// Lets `confirm` throw `TooCoarse`, if a finer route would help.
+  void watch_close_calls();
+
   /// Settles a close call of `compare`.
   [[nodiscard]] bool confirm(Position query, Position target) const;
 
@@ -72,6 +86,9 @@ class Neighbours {
   const Kernels& kernels_;
   double reach_;
   Band lengths_;  // The formula's band, as lengths in its norm.
+
+  // How many more of the close calls that `confirm` counts may fail.
+  mutable std::atomic<std::int64_t> patience_ = INT64_MAX;
 
   // What the filters' limits point to.
   std::array<Uniform<double>, 3> real_limits_;

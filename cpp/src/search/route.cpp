@@ -38,27 +38,28 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
 }  // namespace
 
 bool may_sketch(const Dataset& data, std::size_t rows) {
-  return data.formula->norm() == Norm::l2 && data.formula->period().empty() &&
+  return data.formula->norm() == Norm::l2 && data.formula->is_straight() &&
          data.dims() >= least_sketch_dims && data.dims() <= most_sketch_dims &&
          rows >= least_sketch_rows;
 }
 
-Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team) {
+Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team,
+                   Grain coarsest) {
   const Formula& formula = *data.formula;
   const std::size_t dims = formula.dims();
-  const double radius = formula.length_of(formula.band(reach).outer) / formula.scale();
+  const double radius = formula.longest(reach);
   Route route{&best_kernels(), Float64Plan(), radius};
-  if (dims <= most_float64_dims || !formula.period().empty() ||
+  if (dims <= most_float64_dims || !formula.is_straight() ||
       !(radius > 0x1p-900 && radius < 0x1p900)) {
     return route;
   }
-  if (may_sketch(data, rows.size())) {
+  if (coarsest >= Grain::sketches && may_sketch(data, rows.size())) {
     if (auto plan = plan_sketches(data, rows, radius, *route.kernels, team)) {
       route.plan = std::move(*plan);
       return route;
     }
   }
-  if (dims <= most_float32_dims) {
+  if (coarsest >= Grain::float32 && dims <= most_float32_dims) {
     if (auto plan = plan_float32(data, rows, radius)) route.plan = std::move(*plan);
   }
   return route;

@@ -35,7 +35,13 @@ struct Route {
 /// Whether `choose_route` would try sketches.
 bool may_sketch(const Dataset& data, std::size_t rows);
 
+/// The kinds of plan, in the order of `Route::plan`: from the finest to the coarsest.
+enum class Grain : std::uint8_t { float64, float32, sketches };
+
+inline Grain grain_of(const Route& route) { return static_cast<Grain>(route.plan.index()); }
+
 /// The fastest route for searches of `rows` within about `reach`, judged on a sample.
-Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team);
+Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team,
+                   Grain coarsest = Grain::sketches);
 
 }  // namespace dbscan::detail

@@ -56,6 +56,15 @@ class Search {
   /// Which child of a fork to walk first. A pass may know better than the side that it came from.
   static bool right_first(NodeId /*node*/, Mask /*rows*/, bool from_right) { return from_right; }
 
+  /// Whether the right child of a fork is nearer than the left to the first of `rows`.
+  [[nodiscard]] bool right_is_nearer(NodeId node, Mask rows) const {
+    const NodeId left = targets_[node].children;
+    return neighbours_.gap(leaf_, lowest(rows), left + 1) <
+           neighbours_.gap(leaf_, lowest(rows), left);
+  }
+
+  void checkpoint() { team_.checkpoint(); }
+
   /// Children come in pairs, after the root.
   static bool is_left(NodeId node) { return node % 2 == 1; }
 
@@ -77,7 +86,8 @@ class Search {
     const NodeId children = targets_[node].children;
     if (children == 0) {
       pass.meet(node, rows);
-      if (++meetings_ % 32 == 0) team_.checkpoint();
+      // One meeting of wide leaves can be thousands of long formulas.
+      if (++meetings_ % 32 == 0 || neighbours_.targets().data.dims() > 32) checkpoint();
       return;
     }
     const bool right_first = pass.right_first(node, rows, from_right);
