@@ -100,7 +100,8 @@ class Weighted {
     double sum = 0;
     ExactSum exact;
     for (std::size_t i = 0, summed = 0; i < items_.size(); ++i) {
-      if ((sum += items_[i].weight) < goal * (1 - error)) continue;
+      sum += items_[i].weight;
+      if (sum < goal * (1 - error)) continue;
       if (sum < goal * (1 + error)) {
         while (summed <= i) exact.add(items_[summed++].weight);
         if (!exact.reaches(min_pts)) continue;
