@@ -65,6 +65,7 @@ def test_no_points():
 
 
 def test_repr():
+    assert "1 cluster of 1 point\n" in repr(dbscan.fit([0], 1, 1))
     assert repr(dbscan.fit(LINE, 1, 3)).splitlines() == [
         "Clustering of 8 points (eps=1, min_pts=3)",
         "  2 clusters of 4 + 3 points",
@@ -131,6 +132,14 @@ def test_table_at_the_limits_of_a_type():
     assert dbscan.fit(np.array([1, 4]) + 2**60, 3, 2).table().extent.item() == 3
 
 
+@pytest.mark.parametrize("period", [None, [8, None]])
+def test_table_of_large_integers_beside_fractions(period):
+    points = pd.DataFrame({"t": 2**60 + np.array([1, 3]), "x": 0.5})
+    table = dbscan.fit(points, 2, 2, period=period).table()
+    assert table.extent.tolist() == [[2, 0]]
+    assert table.centre.tolist() == [[2 if period else 2.0**60, 0.5]]
+
+
 def test_precomputed_has_sizes_but_no_points():
     result = dbscan.fit(np.zeros((3, 3)), 1, 2, metric="precomputed")
     assert list(result.table().to_dict()) == ["cluster", "size", "n_core"]
@@ -187,6 +196,24 @@ def test_predicting_beside_shifted_integers():
 def test_predicting_times_of_another_type(metric, fitted, time_eps, new):
     result = dbscan.fit([[0]], 1, 1, metric=metric, times=fitted, time_eps=time_eps)
     assert result.predict([[0], [0]], times=new).tolist() == [0, -1]
+
+
+def test_predict_refuses_the_fitted_columns_in_another_order():
+    table = pd.DataFrame({"x": [0, 0], "y": [5, 6]})
+    result = pickle.loads(pickle.dumps(dbscan.fit(table, 1, 2)))
+    for same in (table, table.to_numpy(), table.add_prefix("new_")):
+        assert result.predict(same).tolist() == [0, 0]
+    with pytest.raises(ValueError, match=r"fitted order, \['x', 'y'\]"):
+        result.predict(table[["y", "x"]])
+
+
+def test_one_point_takes_a_bare_time_and_key():
+    times = pd.to_datetime(["2024-05-01", "2024-05-02"])
+    result = dbscan.fit(
+        np.zeros((2, 2)), 1, 2, times=times, time_eps=times[1] - times[0], groups=["a"] * 2
+    )
+    assert result.predict([0, 0], times=times[0], groups="a").tolist() == [0]
+    assert result.predict([0, 0], times=times[0], groups="b").tolist() == [-1]
 
 
 def test_an_unknown_group_is_noise():

@@ -311,3 +311,17 @@ def test_missing_keys(groups):
 def test_empty_columns():
     options = {"weights": [], "groups": [], "times": [], "time_eps": dt.timedelta(1)}
     assert dbscan.cluster(pd.DataFrame(columns=["x", "y"]), 1, 2, **options).tolist() == []
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table, lambda t: t.to_records(index=False)])
+def test_longitude_named_before_latitude_is_refused(form):
+    table = pd.DataFrame({"Lat": [80, 80], "pickup_longitude": [10, 10.001]})
+    assert dbscan.cluster(form(table), 50, 2, metric="geo").tolist() == [0, 0]
+    with pytest.raises(ValueError, match="latitude and then longitude"):
+        dbscan.cluster(form(table.iloc[:, ::-1]), 50, 2, metric="geo")
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+def test_dates_as_text_are_refused_with_a_way_out(form):
+    with pytest.raises(TypeError, match=r"text such as '2024-05-01'.*to_datetime"):
+        dbscan.cluster([0], 1, 1, times=form(["2024-05-01"]), time_eps=dt.timedelta(1))

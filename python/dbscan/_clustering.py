@@ -11,6 +11,7 @@ import numpy as np
 from dbscan._fitted import Fitted, read_only
 from dbscan._predict import Predictor
 from dbscan._table import Members, Table, into_box, locate
+from dbscan._validate.points import Coordinates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,7 +96,8 @@ class Clustering:
     def table(self) -> Table:
         """Each cluster's size, centre and extent. Precomputed distances give only the sizes."""
         problem = self._fitted.problem
-        points = np.empty((problem.rows, 0)) if problem.data is None else self.points
+        no_axes = np.empty((problem.rows, 0))
+        points = Coordinates(no_axes, no_axes) if problem.data is None else problem.coordinates
         rows = self._rows_by_label[self.n_noise :]
         members = Members(rows, self._ends[:-1] - self.n_noise, self.sizes)
         n_core = np.bincount(self.labels[self.core], minlength=self.n_clusters)
@@ -119,7 +121,8 @@ class Clustering:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the clusters on `ax`, or on new Matplotlib axes, and return the axes."""
-        points = into_box(self.points, self._fitted.problem.settings.period)
+        problem = self._fitted.problem
+        points = into_box(problem.coordinates, problem.settings.period)
         from dbscan._plot import plot_clustering
 
         return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)
@@ -154,7 +157,8 @@ class Clustering:
             return f" of {self.sizes.min():,} to {_count(self.sizes.max(), 'point')}"
         if self.n_clusters == 0:
             return ""
-        return f" of {' + '.join(f'{size:,}' for size in self.sizes)} points"
+        sizes = " + ".join(f"{size:,}" for size in self.sizes)
+        return f" of {sizes} point{'' if sizes == '1' else 's'}"
 
     @cached_property
     def _counts(self) -> NDArray[np.int64]:

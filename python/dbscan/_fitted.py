@@ -41,7 +41,7 @@ class Fitted(NamedTuple):
         if isinstance(data, Coordinates):
             values = _own(data.values)
             given = values if data.given is data.values else _own(data.given)
-            kept, traces = Coordinates(values, given, data.shift), None
+            kept, traces = data._replace(values=values, given=given), None
         else:
             kept, traces = None, trace(problem, eps, min_pts, labels, core)
         problem = problem._replace(
@@ -67,7 +67,7 @@ class Fitted(NamedTuple):
             "core": self.core,
             "settings": settings._asdict(),
             "points": points
-            and {"values": points.values, "given": points.given, "shift": points.shift},
+            and {name: getattr(points, name) for name in ("values", "given", "shift", "names")},
             "weights": weights,
             "times": times and times._asdict(),
             "groups": groups and groups._asdict(),
@@ -81,7 +81,10 @@ class Fitted(NamedTuple):
         problem = Problem(
             points
             and Coordinates(
-                read_only(points["values"]), read_only(points["given"]), points["shift"]
+                read_only(points["values"]),
+                read_only(points["given"]),
+                points["shift"],
+                names=points["names"],
             ),
             len(state["labels"]),
             Settings(**state["settings"]),

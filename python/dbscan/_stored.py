@@ -5,5 +5,5 @@ def check_format(kind: str, version: int, newest: int) -> None:
     if version > newest:
         raise ValueError(
             f"this {kind} was stored in format {version}, and this release reads only up to "
-            f"{newest}; run: pip install --upgrade dbscan-exact"
+            f"{newest}; upgrade dbscan-exact"
         )

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from dbscan._validate.points import Coordinates
 from dbscan._validate.settings import SPHERES, Settings
 
 if TYPE_CHECKING:
@@ -93,7 +95,8 @@ class Members(NamedTuple):
         return 2 * (first + np.add.reduceat(shares, self.starts))
 
 
-def locate(points: NDArray[Any], members: Members, settings: Settings) -> Places:
+def locate(coordinates: Coordinates, members: Members, settings: Settings) -> Places:
+    points = coordinates.values  # Large integers keep their last digits only while shifted.
     dims = points.shape[1]
     places = np.empty((4, len(members.sizes), dims))
     if places.size == 0:
@@ -102,13 +105,14 @@ def locate(points: NDArray[Any], members: Members, settings: Settings) -> Places
     on_sphere = settings.metric in SPHERES
     periods = (math.inf, 2 * half_turn) if on_sphere else settings.period or math.inf
     for axis, period in enumerate(np.broadcast_to(periods, dims).tolist()):
-        values = points[members.rows, axis]
+        values = points[members.rows, axis].astype(np.float64)
+        shift = coordinates.shift[axis] if coordinates.shift else 0
         if period == math.inf:
-            places[:, :, axis] = _along_line(values, members)
+            places[:, :, axis] = _along_line(values, members, shift)
         else:
             origin = -half_turn if on_sphere else 0
             places[:, :, axis] = _around_circle(
-                _wrap(values, period, origin), members, period, origin
+                _wrap(values, period, origin, shift), members, period, origin
             )
     if on_sphere:
         radians = points[members.rows].astype(np.float64) * (math.pi / half_turn)
@@ -119,22 +123,25 @@ def locate(points: NDArray[Any], members: Members, settings: Settings) -> Places
     return Places(*places)
 
 
-def into_box(points: NDArray[Any], period: tuple[float, ...]) -> NDArray[Any]:
+def into_box(coordinates: Coordinates, period: tuple[float, ...]) -> NDArray[Any]:
     """The points, wrapped along each periodic axis."""
     if not period:
-        return points
-    axes = zip(points.T, np.broadcast_to(period, points.shape[1]).tolist(), strict=True)
-    with np.errstate(invalid="ignore"):  # An infinite coordinate becomes NaN.
-        return np.column_stack([x if size == math.inf else _wrap(x, size, 0) for x, size in axes])
+        return coordinates.given
+    points = coordinates.given.astype(np.float64)
+    for axis, size in enumerate(np.broadcast_to(period, points.shape[1]).tolist()):
+        if size < math.inf:
+            shift = coordinates.shift[axis] if coordinates.shift else 0
+            with np.errstate(invalid="ignore"):  # An infinite coordinate becomes NaN.
+                points[:, axis] = _wrap(coordinates.values[:, axis], size, 0, shift)
+    return points
 
 
-def _along_line(values: NDArray[Any], members: Members) -> Places:
+def _along_line(values: Floats, members: Members, shift: int) -> Places:
     low = np.minimum.reduceat(values, members.starts)
     high = np.maximum.reduceat(values, members.starts)
-    exact = np.float64 if values.dtype.kind == "f" else np.uint64
+    offset = float(shift)
     with np.errstate(over="ignore"):
-        extent = high.astype(exact) - low.astype(exact)
-    return Places(members.mean(values.astype(np.float64)), low, high, extent.astype(np.float64))
+        return Places(members.mean(values) + offset, low + offset, high + offset, high - low)
 
 
 def _around_circle(values: Floats, members: Members, period: float, origin: float) -> Places:
@@ -153,12 +160,9 @@ def _around_circle(values: Floats, members: Members, period: float, origin: floa
     return Places(centre, low, high, (high - low) % period)
 
 
-def _wrap(values: NDArray[Any], period: float, origin: float) -> Floats:
-    """Move values into the range that starts at `origin`. Those inside it stay as they are."""
-    if values.dtype.kind in "iu" and values.itemsize == 8:  # float64 may not hold these.
-        whole_periods = float(period).as_integer_ratio()[0]
-        values = values % whole_periods if whole_periods < 2**63 else values
-    values = values.astype(np.float64)
+def _wrap(values: NDArray[Any], period: float, origin: float, shift: int = 0) -> Floats:
+    """Move `values + shift` into the range that starts at `origin`, unless they are inside it."""
+    values = values.astype(np.float64) + float(shift % Fraction(period))
     inside = (origin <= values) & (values < origin + period)
     return np.where(inside, values, (values - origin) % period % period + origin)
 

@@ -134,7 +134,7 @@ def packed(values: NDArray[Any], dtype: type | None = None) -> NDArray[Any]:
 
 def one_a_row(array: Array, name: str, rows: int) -> Array:
     values, missing = array
-    if values.shape not in ((rows,), (rows, 1)):
+    if values.shape not in ((rows,), (rows, 1)) and (values.shape, rows) != ((), 1):
         raise ValueError(
             f"{name} must have one value for each of the {rows} rows, not shape {values.shape}"
         )

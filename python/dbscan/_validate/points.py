@@ -20,6 +20,7 @@ from dbscan._validate.arrays import (
     refuse_missing,
     split_columns,
 )
+from dbscan._validate.names import check_order, column_names
 from dbscan._validate.settings import NORMS, SPHERES, Settings, show
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Coordinates(NamedTuple):
     given: NDArray[Any]  # The same before the shift; `values` itself if there was none.
     shift: tuple[int, ...] = ()  # What was taken from each column, if anything.
     rounding: float = 0.0  # The most that a value moved on its way to float64.
+    names: tuple[str, ...] = ()  # Of the columns, if they have any.
 
     def check_rounding(self, eps: float) -> None:
         if self.rounding > _ROUNDING_ALLOWED * eps:
@@ -58,7 +60,9 @@ def is_ready(points: object) -> bool:
 
 def check_points(points: Any, settings: Settings) -> Coordinates:
     """Read the points, and shift each column of integers that float64 would otherwise round."""
-    return _read(points, settings, None)
+    coordinates, names = _read(points, settings, None), column_names(points)
+    check_order(names, settings.metric, ())
+    return coordinates._replace(names=names)
 
 
 def check_new_points(
@@ -66,6 +70,7 @@ def check_new_points(
 ) -> Coordinates:
     """Read points to predict, with the shift of the fitted ones."""
     new = _read(points, settings, fitted)
+    check_order(column_names(points), settings.metric, fitted.names)
     # Only huge values are rounded, and in open space those are far from all small ones anyway.
     if new.rounding and (settings.period or is_large(fitted.values)):
         new.check_rounding(eps)

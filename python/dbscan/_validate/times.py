@@ -60,6 +60,11 @@ def check_times(times: Any, time_eps: Any, rows: int) -> tuple[Times, NDArray[np
     if time_eps is None:
         raise ValueError("times needs time_eps, the most that neighbours may differ in time")
     array = one_a_row(read_array(times, "times"), "times", rows)
+    if any(isinstance(time, str | bytes) for time in array.values[:1]):
+        raise TypeError(
+            f"times must hold numbers, dates or durations, not text such as "
+            f"{show(array.values.item(0))}; convert it, as pandas.to_datetime does"
+        )
     if array.values.dtype.kind == "O" and any(isinstance(t, _CLOCK_TYPES) for t in array.values):
         array = Array(_read_clock_objects(array.values), array.missing)
     if rows == 0 and isinstance(time_eps, _CLOCK_TYPES) and array.values.dtype.kind not in "Mm":
