@@ -41,6 +41,7 @@ def test_bad_columns(command, columns, message):
         ("Unnamed: 0", "582"),
         ("ID", "582"),
         ("storeId", "582"),
+        ("userid", "582"),
         ("row_index", "582"),
         ("cluster", "001"),
         ("n", "456"),

@@ -114,9 +114,27 @@ def test_doubtful_times(command, times, span, message):
     assert message in command.fails(f"in.csv --eps 1 --times t --time-eps {span}")
 
 
-def test_large_integer_coordinates_are_not_rounded(command):
-    save("x\n" + "".join(f"{2**60 + n}\n" for n in (0, 1, 3)))
-    assert command.labels("in.csv --eps 1 --min-pts 2") == [0, 0, -1]
+@pytest.mark.parametrize("start", [2**60, -(2**60), 2**63])
+@pytest.mark.parametrize("flags", ["--columns t", "--columns t,x", "--times t --time-eps 1"])
+@pytest.mark.parametrize("gap", [[], ["NA"]])
+def test_large_integers_are_not_rounded(command, start, flags, gap):
+    save("t,x\n" + "".join(f"{t},0.5\n" for t in (start, start + 1, start + 3, *gap)))
+    labels = command.labels(f"in.csv --eps 1 --min-pts 2 --nan noise {flags}")
+    assert labels == [0, 0, -1] + [-1] * len(gap)
+
+
+@pytest.mark.parametrize("name", ["in.parquet", "in.npy"])
+def test_large_integers_beside_fractions_in_typed_files(command, name):
+    table = pd.DataFrame({"t": 2**60 + np.array([0, 1, 3]), "x": 0.5})
+    table.to_parquet("in.parquet")
+    np.save("in.npy", table.to_records(index=False))
+    assert command.labels(f"{name} --eps 1 --min-pts 2") == [0, 0, -1]
+
+
+def test_advice_names_flags(command):
+    save("x\n0\n5\n")
+    command.labels("in.csv --eps 1 --min-cluster-size 2")
+    assert "smaller --min-pts or --min-cluster-size" in command.summary
 
 
 def test_group_keys_ignore_spaces_and_accent_forms(command):

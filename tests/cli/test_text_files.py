@@ -83,6 +83,9 @@ def test_ordinary_forms(read_points, form):
         ("x\n1,5\n2,5\n", "line 2 has more cells", "--decimal ,", [[1.5], [2.5]]),
         ("Survey\n1,2\n3,4\n", "--skip 1", "--skip 1", [[1, 2], [3, 4]]),
         ("Survey, May\nx,y\n1,2\n3,4\n", "--skip", "--skip 1", [[1, 2], [3, 4]]),
+        ("10 200\n11 300\n", "one number", "--separator space", [[10, 200], [11, 300]]),
+        ("10 200\n11 300\n", "one number", "--separator tab", [[10200], [11300]]),
+        ("2000,2010,2015\n1.5,2,3\n", "--header or --no-header", "--header", [[1.5, 2, 3]]),
         ("x y\n1 2\n3 4\n", "--separator space", "--separator space", [[1, 2], [3, 4]]),
     ],
 )
@@ -124,10 +127,17 @@ def test_faults_far_past_the_sample_are_found(command):
 def test_missing_values_can_be_noise_but_typing_errors_cannot(command):
     save("x,y\n1,2\nNA,2\n,\n1,#DIV/0!\n1,2\n")
     assert command.labels(f"{RUN} --nan noise") == [0, -1, -1, -1, 0]
-    save("nan,nan\n1,2\n1,2\n")
-    assert command.labels(f"{RUN} --nan noise") == [-1, 0, 0]
+    for word in ("nan", "None"):
+        save(f"{word},{word}\n1,2\n1,2\n")
+        assert command.labels(f"{RUN} --nan noise") == [-1, 0, 0]
     save("x,y\n1,2\n1,2..5\n")
     assert "'2..5'" in command.fails(f"{RUN} --nan noise")
+
+
+def test_inch_marks_among_mixed_line_ends(command):
+    save('name,x\n5" nail,1\r\n"a ""b""\r\nc",2\r\n3" nail,9\n')
+    command.succeeds(f"{RUN} --columns x -o out.csv")
+    assert [row[0] for row in read_rows("out.csv")] == ["name", '5" nail', 'a "b"\r\nc', '3" nail']
 
 
 def test_every_cell_is_kept(command):

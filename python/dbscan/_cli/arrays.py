@@ -48,6 +48,10 @@ class Arrays(Source):
             return self._matrix
         return np.column_stack([self._column(column) for column in columns])
 
+    def unrounded(self, column: int, rounded: NDArray[Any]) -> NDArray[Any]:
+        values = self._column(column)
+        return values if values.dtype.kind in "iu" else rounded
+
     def dates(self, column: int, _: str | None, /) -> NDArray[Any]:
         values = self._column(column)
         if values.dtype.kind != "M":

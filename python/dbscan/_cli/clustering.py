@@ -14,9 +14,10 @@ from dbscan._cli.columns import (
     choose_coordinates,
     find_column,
     look_geographic,
-    refuse_row_numbers,
+    refuse_identifiers,
 )
 from dbscan._cli.source import Source
+from dbscan._validate.arrays import is_large
 from dbscan._validate.settings import SPHERES, check_count, check_eps, check_settings
 
 _SETTINGS = ("metric", "p", "period", "border", "min_cluster_size", "nan", "threads")
@@ -49,9 +50,10 @@ def cluster(
     points = source.numbers(columns)
     if isinstance(points, np.ndarray):
         _refuse_missing(source, columns, points, arguments)
-        named = arguments.columns is not None or source.coordinates
-        if not named and arguments.metric != "precomputed":
-            refuse_row_numbers(source, columns, points)
+        if arguments.metric != "precomputed":
+            if arguments.columns is None and not source.coordinates:
+                refuse_identifiers(source, columns, points)
+            points = _with_exact_integers(source, columns, points)
     if arguments.metric not in SPHERES and look_geographic(source, columns):
         source.notes.append("these look like degrees: --metric geo takes eps in m or km")
 
@@ -84,7 +86,24 @@ def _read_role(source: Source, role: str, column: int, arguments: Namespace) -> 
     else:
         values = source.numbers([column])
     _refuse_missing(source, [column], values, arguments)
-    return values.ravel()
+    values = values.ravel()
+    return source.unrounded(column, values) if _may_be_rounded(values) else values
+
+
+def _with_exact_integers(source: Source, columns: Sequence[int], points: NDArray[Any]) -> Any:
+    """The points; as records if a column needs a type of its own, as nanosecond times do."""
+    if len(columns) != points.shape[1] or not _may_be_rounded(points):
+        return points
+    fields = [
+        source.unrounded(column, values) if is_large(values) else values
+        for column, values in zip(columns, points.T, strict=True)
+    ]
+    masks = [np.ma.getmaskarray(field) for field in fields]
+    return np.ma.array(np.asarray(np.rec.fromarrays(fields)), mask=np.rec.fromarrays(masks))
+
+
+def _may_be_rounded(values: NDArray[Any]) -> bool:
+    return values.dtype.kind == "f" and is_large(values)
 
 
 def _refuse_missing(
@@ -109,13 +128,13 @@ def _in_terms_of_flags(source: Source | None) -> Iterator[None]:
     except (TypeError, ValueError) as error:
         keywords = "|".join(("eps", "min_pts", "time_eps", *_SETTINGS))
         text = re.sub(
-            rf"\b({keywords})='?([\w.+-]+)'?", lambda m: f"{_flag(m[1])} {m[2]}", str(error)
+            rf"\b({keywords})='?([\w.+-]+)'?", lambda m: f"{flag(m[1])} {m[2]}", str(error)
         )
-        text = re.sub(rf"^({keywords})\b", lambda m: _flag(m[1]), text)
+        text = re.sub(rf"^({keywords})\b", lambda m: flag(m[1]), text)
         if source is not None:
             text = re.sub(r"\brow (\d+)", lambda m: source.locate(int(m[1])), text)
         raise ValueError(re.sub(r"\bpoints (has|holds)\b", r"the input \1", text)) from error
 
 
-def _flag(keyword: str) -> str:
+def flag(keyword: str) -> str:
     return f"--{keyword.replace('_', '-')}"

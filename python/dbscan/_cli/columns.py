@@ -1,17 +1,15 @@
 """Which columns are the coordinates: those named, or those that are evident."""
 
 import re
-import unicodedata
 from argparse import Namespace
 from collections.abc import Sequence
 
 import numpy as np
 
 from dbscan._cli.source import Source
+from dbscan._validate.names import LATITUDE, fold, latitude_and_longitude, words
 from dbscan._validate.settings import SPHERES
 
-_LATITUDE = {"lat", "latitude", "latitud", "breitengrad"}
-_LONGITUDE = {"lon", "lng", "long", "longitude", "longitud", "längengrad"}
 _IDENTIFIER = {"id", "index", "idx", "unnamed", "rowid", "objectid", "fid", "uid"}
 _IDENTIFIER_ALONE = {"row", "rownum", "no", "nr", "number", "key", "cluster", "label", "class"}
 
@@ -19,7 +17,7 @@ _IDENTIFIER_ALONE = {"row", "rownum", "no", "nr", "number", "key", "cluster", "l
 def find_column(source: Source, flag: str, wanted: str) -> int:
     """The column with this name, in any letter case, or else at this position from 1."""
     exact = [n for n, name in enumerate(source.names) if name.strip() == wanted.strip()]
-    matches = exact or [n for n, name in enumerate(source.names) if _fold(name) == _fold(wanted)]
+    matches = exact or [n for n, name in enumerate(source.names) if fold(name) == fold(wanted)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -62,23 +60,27 @@ def _refuse_doubtful(source: Source, columns: Sequence[int]) -> None:
             raise _ask(source, f"column {source.label(column)} looks like an ID, index or label")
 
 
-def refuse_row_numbers(source: Source, columns: Sequence[int], points: np.ndarray) -> None:
-    """Ask if one of several columns that nobody named counts up in steps of one."""
+def refuse_identifiers(source: Source, columns: Sequence[int], points: np.ndarray) -> None:
+    """Ask if the values of one of several columns that nobody named give it away as an ID."""
     if len(columns) < 2 or len(points) < 3 or points.dtype.kind == "b":
         return
     for axis in np.flatnonzero((points[1] == points[0] + 1) & (points[2] == points[0] + 2)):
         if points[0, axis] % 1 == 0 and (np.diff(points[:, axis]) == 1).all():
             label = source.label(columns[int(axis)])
             raise _ask(source, f"column {label} counts up like an ID or a row index")
+    for column, values in zip(columns, points.T, strict=True):
+        # The name alone cannot tell userid from humid.
+        if fold(source.names[column]).endswith("id") and not (values % 1 > 0).any():
+            raise _ask(source, f"column {source.label(column)} looks like an ID")
 
 
 def names_wanted_column(cells: Sequence[str], arguments: Namespace) -> bool:
     """Whether a row holds the name of a column that the flags ask for, and so is a header."""
     flags = (arguments.columns, arguments.weights, arguments.times, arguments.groups)
-    wanted = {_fold(name) for flag in flags if flag for name in flag.split(",")}
+    wanted = {fold(name) for flag in flags if flag for name in flag.split(",")}
     if arguments.metric in SPHERES:
-        wanted |= _LATITUDE
-    return any(_fold(cell) in wanted for cell in cells if re.search(r"[^\W\d]", cell))
+        wanted |= LATITUDE
+    return any(fold(cell) in wanted for cell in cells if re.search(r"[^\W\d]", cell))
 
 
 def look_geographic(source: Source, columns: Sequence[int]) -> bool:
@@ -101,33 +103,17 @@ def _named_columns(source: Source, text: str) -> list[int]:
 
 
 def _latitude_and_longitude(source: Source, columns: Sequence[int]) -> list[int] | None:
-    """The pair, if one column is named like each, such as LAT or pickup_latitude."""
-    pair = []
-    for spellings in (_LATITUDE, _LONGITUDE):
-        whole = [column for column in columns if _fold(source.names[column]) in spellings]
-        found = whole or [c for c in columns if spellings & set(_words(source.names[c]))]
-        if len(found) != 1:
-            return None
-        pair += found
-    return pair if pair[0] != pair[1] else None
+    pair = latitude_and_longitude([source.names[column] for column in columns])
+    return pair and [columns[place] for place in pair]
 
 
 def _named_like_identifier(name: str) -> bool:
-    words = _words(name)
+    parts = words(name)
     return (
         not re.search(r"\w", name)
-        or bool(_IDENTIFIER.intersection(words))
-        or "".join(words) in _IDENTIFIER_ALONE
+        or bool(_IDENTIFIER.intersection(parts))
+        or "".join(parts) in _IDENTIFIER_ALONE
     )
-
-
-def _fold(name: str) -> str:
-    # NumPy's savetxt starts a header with "# ".
-    return unicodedata.normalize("NFKC", name).strip().removeprefix("# ").casefold()
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", _fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def _ask(source: Source, reason: str, example: str = "A,B") -> ValueError:

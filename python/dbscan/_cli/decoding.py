@@ -28,7 +28,8 @@ def copy_as_utf8(data: bytes, encoding: str | None, copy: Path) -> tuple[str, Te
     # DuckDB refuses lines of only spaces, and more than one kind of line end.
     mixed = returns and not returns == text.count("\r\n") == text.count("\n")
     if mixed or (" " in text and re.search(r"\n +\r?$", text, re.MULTILINE)):
-        untidy = r'("[^"]*")|(?:\r\n?|\n)(?: +(?![^\r\n]))?'
+        # Quoted cells stay as they are. The quote of 5" opens none.
+        untidy = r'((?<!\w)(?:"[^"]*")+)|(?:\r\n?|\n)(?: +(?![^\r\n]))?'
         text = re.sub(untidy, lambda match: match[1] or "\n", text)
     copy.write_text(text, encoding="utf-8", newline="")
     end = text.find("\n", max(_SAMPLE_CHARACTERS, 3 * text.find("\n")))

@@ -4,7 +4,7 @@ import csv
 import glob
 import re
 from argparse import Namespace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from dbscan._cli.layout import DIALECT, find_layout
 from dbscan._cli.table import Table, looks_like_number
 
 # What programs write in place of a number. Na, for sodium, is a name.
-_NO_NUMBER = {"nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "inf", "-inf"}
+_NO_NUMBER = {"nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "inf", "-inf"}
 
 
 class DelimitedTable(Table):
@@ -29,6 +29,7 @@ class DelimitedTable(Table):
         self._copy = scratch / "input.csv"
         sample, style = copy_as_utf8(data, arguments.encoding, self._copy)
         self._layout = find_layout(self._connection, sample, arguments, scratch)
+        self._refuse_spaced_cells(sample, arguments)
         self._load()
         names, above, empty = self._remove_all_but_data(sample, arguments)
         super().__init__(self._connection, names, arguments.decimal)
@@ -55,6 +56,16 @@ class DelimitedTable(Table):
             records = reader if len(self.names) == 1 else filter(None, reader)
             next(islice(records, record, None), None)
             return f"row {row + 1} (line {self._layout.skip + reader.line_num})"
+
+    def _refuse_spaced_cells(self, sample: str, arguments: Namespace) -> None:
+        """Alone on a line, 10 200 is two cells or has a space between its thousands."""
+        if arguments.separator is not None or len(self._layout.types) > 1:
+            return
+        if spaced := re.search(r"^ *[-+]?\d{1,3} \d{3}\b.*", sample, re.MULTILINE):
+            raise ValueError(
+                f"{spaced[0].strip()[:60]!r} could be several cells or one number; "
+                "pass --separator space, or --separator tab if there is one column"
+            )
 
     def _load(self) -> None:
         separator, skip, _, types = self._layout
@@ -103,8 +114,12 @@ class DelimitedTable(Table):
         numbers = [cell for cell in filled if looks_like_number(cell) or cell in _NO_NUMBER]
         if not numbers or names_wanted_column(first, arguments):
             return True
-        # pandas heads unnamed columns 0, 1, 2, which stand out above fractions or an index.
-        counted = len(filled) > 1 and filled == [str(n) for n in range(len(filled))]
+        # Years, wavelengths and pandas' 0, 1, 2 stand out above fractions or an index.
+        counted = filled == ["0", "1"] or (
+            len(filled) > 2
+            and all(map(str.isdecimal, filled))
+            and all(int(left) < int(right) for left, right in pairwise(filled))
+        )
         whole = all((cell or "").strip("+- ").isdecimal() for row in below for cell in row)
         text_above_number = any(
             cell.strip() not in {"", *numbers} and looks_like_number(under)
@@ -124,7 +139,8 @@ class DelimitedTable(Table):
         if padded or "".join(sample.splitlines()[:skip]).strip():
             raise ValueError(
                 f"line {skip + padded + 1} has more cells than the lines above it, and is no "
-                f"header; pass --skip {skip + padded} if they are a title, or correct the file"
+                f"header; pass --skip {skip + padded} if they are a title, --decimal ',' if "
+                "commas mark decimals, or correct the file"
             )
 
 

@@ -1,5 +1,6 @@
 """The command's steps, in order."""
 
+import re
 import shutil
 import sys
 import warnings
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from dbscan import Clustering
 from dbscan._cli import writing
-from dbscan._cli.clustering import check_options, cluster
+from dbscan._cli.clustering import check_options, cluster, flag
 from dbscan._cli.columns import abridge
 from dbscan._cli.destination import refuse_input, staged
 from dbscan._cli.progress import showing_progress
@@ -79,7 +80,8 @@ def _summary(
     eps = f"{result.eps:g}"
     if result.metric == "geo":
         eps = f"{result.eps / 1000:g} km" if result.eps >= 1000 else f"{eps} m"
-    _, *findings = (line.strip() for line in repr(result).splitlines())
+    described = re.sub(r"\bmin_\w+", lambda name: flag(name[0]), repr(result))
+    _, *findings = map(str.strip, described.splitlines())
     notes = source.notes
     if source.repeated and (names := writing.new_names(source))[0] != "cluster":
         notes = [

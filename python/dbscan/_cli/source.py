@@ -46,6 +46,10 @@ class Source(ABC):
         """A matrix of these columns, with NaN for each missing value."""
 
     @abstractmethod
+    def unrounded(self, column: int, rounded: NDArray[Any]) -> NDArray[Any]:
+        """The column as integers, masked where missing, if it has only those; else `rounded`."""
+
+    @abstractmethod
     def dates(self, column: int, pattern: str | None, /) -> NDArray[Any]:
         """The column as datetime64, with NaT for each missing value. `pattern` is strptime's."""
 

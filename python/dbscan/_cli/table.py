@@ -70,10 +70,16 @@ class Table(Source):
         if any(hasattr(cells, "mask") for cells in values):
             mark = self._decimal or self._decimal_mark(columns)
             values = [self._written_numbers(column, mark) for column in columns]
-        matrix = np.stack(values).T
-        if matrix.size and (matrix.max() >= 2**53 or matrix.min() <= -(2**53)):
-            return self._large_integers(columns, matrix)
-        return matrix
+        return np.stack(values).T
+
+    def unrounded(self, column: int, rounded: NDArray[Any]) -> NDArray[Any]:
+        text = _text(column)
+        whole = rf"if(regexp_full_match({text}, '[-+]?\d+'), {text}, NULL)"
+        for kind in ("BIGINT", "UBIGINT"):
+            [values] = self._select([f"TRY_CAST({whole} AS {kind})"])
+            if np.array_equal(np.ma.getmaskarray(values), ~np.isfinite(rounded)):
+                return np.ma.asarray(values)
+        return rounded
 
     def dates(self, column: int, pattern: str | None) -> NDArray[Any]:
         self._connection.execute("SET TimeZone = 'UTC'")
@@ -207,13 +213,3 @@ class Table(Source):
         wrong = rows if len(rows) == self.n_rows else rows[~missing]
         if len(wrong):
             raise self.bad_cell(int(wrong[0]), column, problem)
-
-    def _large_integers(self, columns: Sequence[int], rounded: NDArray[Any]) -> NDArray[Any]:
-        """Read whole numbers that float64 would round, such as nanoseconds, exactly."""
-        values = self._select(
-            [
-                rf"if(regexp_full_match({text}, '[-+]?\d+'), TRY_CAST({text} AS BIGINT), NULL)"
-                for text in map(_text, columns)
-            ]
-        )
-        return rounded if any(map(np.ma.is_masked, values)) else np.column_stack(values)
