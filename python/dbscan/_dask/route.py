@@ -15,8 +15,9 @@ from dbscan._dask.partition import HALO_STEPS, Node, Part, Partition
 
 Zones = NDArray[np.uint8]
 
-# A piece is small enough to sort in the processor's cache, unless that would leave parts scraps.
-PIECE_ROWS, LEAST_ROWS_A_PART = 1_000_000, 4_000
+# A piece is small enough to sort in the processor's cache, unless that would give the parts small
+# arrays. Those fragment the heap, and a worker does not get their memory back when it spills them.
+PIECE_ROWS, LEAST_ROWS_A_PART = 1_000_000, 40_000
 
 
 class Zone(IntEnum):
