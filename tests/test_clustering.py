@@ -1,6 +1,7 @@
 """The result of `fit`."""
 
 import copy
+import datetime as dt
 import pickle
 import pickletools
 from pathlib import Path
@@ -285,3 +286,18 @@ def test_a_pickle_from_a_later_release_is_refused():
     result = dbscan.fit(LINE, 1, 3)
     with pytest.raises(ValueError, match=r"format 2.*upgrade"):
         result.__setstate__(result.__getstate__() | {"version": 2})
+
+
+DAYS = [
+    [dt.date(2024, 5, 1), dt.date(2024, 5, 2)],
+    np.array(["2024-05-01", "2024-05-02"], "datetime64[D]"),
+    np.array(["2024-05-01", "2024-05-02"], "datetime64[ns]"),
+    [pd.Timestamp("2024-05-01"), pd.Timestamp("2024-05-02")],
+]
+
+
+@pytest.mark.parametrize("fitted", DAYS)
+@pytest.mark.parametrize("asked", DAYS)
+def test_a_date_is_the_same_key_in_every_type(fitted, asked):
+    result = dbscan.fit([0, 0], 1, 1, groups=fitted)
+    assert result.predict([0, 0], groups=asked[::-1]).tolist() == [1, 0]

@@ -10,7 +10,7 @@ import numpy as np
 from dbscan import _core, _precomputed
 from dbscan._fitted import Fitted
 from dbscan._validate.distances import check_distances
-from dbscan._validate.groups import Groups
+from dbscan._validate.groups import Groups, comparable
 from dbscan._validate.points import Coordinates, check_new_points
 from dbscan._validate.problem import Problem, add_times_and_groups
 from dbscan._validate.times import in_common_type
@@ -63,7 +63,8 @@ class Predictor:
 
     def _fitted_codes(self, groups: Groups) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """The code that each row's key had in the fit, and a mask of the keys not seen there."""
-        places, keys = groups.numbered()
+        places, given = groups.numbered()
+        keys = [comparable(key) for key in given]
         codes = np.array([self._code_of_key.get(key, 0) for key in keys], dtype=np.int64)
         unknown = np.array([key not in self._code_of_key for key in keys], dtype=bool)
         return codes[places], unknown[places]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,7 +39,26 @@ class Groups(NamedTuple):
 
     def code_of_key(self) -> dict[Any, int]:
         keys = self.numbered()[1]
-        return {key: key if self.keys is None else code for code, key in enumerate(keys)}
+        return {
+            comparable(key): key if self.keys is None else code for code, key in enumerate(keys)
+        }
+
+
+def comparable(key: Any) -> Any:
+    """A form in which a date or a duration equals itself in every type and unit."""
+    if isinstance(key, tuple):
+        return tuple(map(comparable, key))
+    if hasattr(key, "asm8") and getattr(key, "tzinfo", None) is None:  # pandas keeps nanoseconds.
+        key = key.asm8
+    elif isinstance(key, dt.timedelta):
+        key = np.timedelta64(key)
+    elif isinstance(key, dt.date) and getattr(key, "tzinfo", None) is None:
+        key = np.datetime64(key)
+    if not isinstance(key, np.datetime64 | np.timedelta64):
+        return key
+    # A whole number of microseconds becomes Python's own type, which has one hash for each value.
+    rounded = key.astype(f"{key.dtype.kind}8[us]")
+    return rounded.item() if rounded == key else key
 
 
 def check_groups(groups: Any, rows: int) -> tuple[Groups, NDArray[np.bool_] | None]:
