@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from dbscan._unit_vectors import directions, on_sphere
 from dbscan._validate.points import Coordinates
 from dbscan._validate.settings import SPHERES, Settings
 
@@ -118,8 +119,8 @@ def locate(coordinates: Coordinates, members: Members, settings: Settings) -> Pl
         radians = points[members.rows].astype(np.float64) * (math.pi / half_turn)
         places[0] = _centre_on_sphere(radians, members) * (half_turn / math.pi)
     elif settings.metric == "cosine":
-        directions = _unit(points[members.rows].astype(np.float64))
-        places[0] = _unit(np.add.reduceat(directions, members.starts))
+        units = directions(points[members.rows])
+        places[0] = directions(np.add.reduceat(units, members.starts))
     return Places(*places)
 
 
@@ -168,19 +169,8 @@ def _wrap(values: NDArray[Any], period: float, origin: float, shift: int = 0) ->
 
 
 def _centre_on_sphere(radians: Floats, members: Members) -> Floats:
-    latitude, longitude = radians.T
-    ring = np.cos(latitude)
-    x, y, z = map(
-        members.mean, (ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude))
-    )
+    x, y, z = map(members.mean, on_sphere(radians, in_degrees=False).T)
     return np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
-
-
-def _unit(vectors: Floats) -> Floats:
-    for order in (np.inf, 2):  # The first pass keeps the squares of the second in range.
-        lengths = np.linalg.norm(vectors, order, axis=1, keepdims=True)
-        vectors /= np.where(lengths == 0, 1, lengths)
-    return vectors
 
 
 def _show(values: Floats, digits: int) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dbscan._dask.arrays import Floats, Mask
+from dbscan._unit_vectors import directions, on_sphere
 from dbscan._validate.settings import SPHERES, Settings
 
 EARTH_RADIUS = 6_371_008.8
@@ -82,10 +83,10 @@ class Space:
 
     def coordinates(self, points: NDArray[Any], axes: Iterable[int]) -> dict[int, Floats]:
         if self.metric in SPHERES:
-            points = _on_sphere(points, in_degrees=self.metric == "geo")
+            points = on_sphere(points, in_degrees=self.metric == "geo")
         elif self.metric == "cosine":
             lone = self.lone_rows(points)
-            points = _directions(points)
+            points = directions(points)  # From the origin, a zero row reaches all at eps = 1.
             if lone.any():  # Any place will do for these, so spread them out, away from the rest.
                 places = np.random.default_rng(0).random(len(points))[lone]
                 points[lone] = 2 + 1000 * self.reach * places[:, None]
@@ -98,19 +99,3 @@ def _wrapped(values: Floats, period: float) -> Floats:
         return values
     # `mod` is slow, and most values are in the box already.
     return np.mod(values, period, out=values.copy(), where=(values < 0) | (values >= period))
-
-
-def _on_sphere(points: NDArray[Any], *, in_degrees: bool) -> Floats:
-    angles = np.ascontiguousarray(points.T, np.float64)
-    latitude, longitude = np.radians(angles) if in_degrees else angles
-    ring = np.cos(latitude)
-    return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]).T
-
-
-def _directions(points: NDArray[Any]) -> Floats:
-    """Unit vectors. A zero row stays at the origin, which is in reach of all if eps reaches 1."""
-    rows = points.astype(np.float64)
-    largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
-    np.divide(rows, largest, out=rows, where=largest > 0)
-    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1)[:, None]
-    return rows

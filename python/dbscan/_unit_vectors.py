@@ -1,0 +1,27 @@
+"""Places on the globe and rows under the cosine, as unit vectors. No label depends on these."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def on_sphere(points: NDArray[Any], *, in_degrees: bool) -> NDArray[np.float64]:
+    """The unit vectors of rows of latitude and longitude."""
+    angles = np.ascontiguousarray(points.T, np.float64)
+    latitude, longitude = np.radians(angles) if in_degrees else angles
+    ring = np.cos(latitude)
+    return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]).T
+
+
+def directions(points: NDArray[Any]) -> NDArray[np.float64]:
+    """The rows at unit length. A zero row stays zero."""
+    rows = points.astype(np.float64)
+    largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+    np.divide(rows, largest, out=rows, where=largest > 0)  # This keeps the squares in range.
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1)[:, None]
+    return rows
