@@ -4,7 +4,7 @@ project(dbscan VERSION 0.1.0 DESCRIPTION "Exact DBSCAN clustering" LANGUAGES CXX
 option(DBSCAN_OFFLINE "Use only installed dependencies, and download nothing" OFF)
 option(DBSCAN_INSTALL "Install the library, its headers and its CMake package"
        ${PROJECT_IS_TOP_LEVEL})
-option(DBSCAN_PYTHON "Build the Python module" ${SKBUILD})
+option(DBSCAN_PYTHON "Build the Python module" OFF)
 option(DBSCAN_TESTS "Build the C++ tests" OFF)
 option(DBSCAN_FUZZER "Build the libFuzzer target with the tests (needs Clang)" OFF)
 
