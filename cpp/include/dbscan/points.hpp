@@ -40,8 +40,8 @@ struct Points {
                sizeof(double)) {}
 
   /// Any type and any layout. Strides are in bytes, and may be zero or negative.
-  Points(const void* values, Scalar type, std::size_t n, std::size_t dims,
-         std::ptrdiff_t row_bytes, std::ptrdiff_t column_bytes)
+  Points(const void* values, Scalar type, std::size_t n, std::size_t dims, std::ptrdiff_t row_bytes,
+         std::ptrdiff_t column_bytes)
       : data(values),
         scalar(type),
         rows(n),
