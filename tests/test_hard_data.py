@@ -80,3 +80,9 @@ def test_predicting_the_nearest_of_two_large_clusters(rng, dims):
     nearest = np.linalg.norm(new[:, None] - points, axis=2).argmin(axis=1)
     assert set(result.labels[nearest]) == {0, 1}
     assert_array_equal(result.predict(new), result.labels[nearest])
+
+
+@pytest.mark.parametrize("dims", [1, 2, 5])
+def test_a_tiny_difference_is_no_coincidence(dims):
+    result = dbscan.fit(np.zeros((3, dims)), 1, 3, border="noise")
+    assert result.predict([[1e-200] * dims, [0] * dims]).tolist() == [-1, 0]

@@ -87,8 +87,10 @@ class OneSignSum : Search<OneSignSum> {
   }
 
   void meet(NodeId other, Mask rows) {
-    compare(rows, other, shares_[other].slots);
+    const Mask columns = shares_[other].slots;
     const double* weights = &weights_.values[targets_[other].first];
+    if (2 * count(columns) < count(rows)) return meet_few(other, rows, columns, weights);
+    compare(rows, other, columns);
     open_ &= ~slots_where(tile_.hit, [&](unsigned row) {
       double sum = sums_[row];
       for (Mask sure = tile_.sure[row]; sure != 0 && sum < enough_[row];)
@@ -98,6 +100,19 @@ class OneSignSum : Search<OneSignSum> {
         if (holds(row, other, column)) sum += std::abs(weights[column]);
       }
       return (sums_[row] = sum) >= enough_[row];
+    });
+  }
+
+  /// A tile costs by its rows, so where few points have this sign, they are the rows.
+  void meet_few(NodeId other, Mask ours, Mask theirs, const double* weights) {
+    neighbours_.compare(other, theirs, leaf_, ours, tile_);
+    for_slots(tile_.hit, [&](unsigned giver) {
+      for_slots(tile_.near[giver], [&](unsigned row) {
+        if ((tile_.sure[giver] & bit(row)) == 0 &&
+            !neighbours_.confirm(first_ + row, targets_[other].first + giver))
+          return;
+        if ((sums_[row] += std::abs(weights[giver])) >= enough_[row]) open_ &= ~bit(row);
+      });
     });
   }
 

@@ -61,8 +61,10 @@ Neighbours::Neighbours(const Index& queries, const Index& targets, double reach,
     filter_in_float32(*plan, team);
   } else {
     const double* outer = filled(real_limits_[0], band.outer);
-    filter_in_float64({band.inner == band.outer ? outer : filled(real_limits_[1], band.inner),
-                       outer, Spread::uniform});
+    // A sum of 0 does not show that two points coincide: their squares may have underflowed.
+    const double inner = reach > 0 ? band.inner : -1;
+    filter_in_float64(
+        {inner == band.outer ? outer : filled(real_limits_[1], inner), outer, Spread::uniform});
   }
   add_gates();
 }
