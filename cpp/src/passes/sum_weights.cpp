@@ -111,7 +111,8 @@ class OneSignSum : Search<OneSignSum> {
         if ((tile_.sure[giver] & bit(row)) == 0 &&
             !neighbours_.confirm(first_ + row, targets_[other].first + giver))
           return;
-        if ((sums_[row] += std::abs(weights[giver])) >= enough_[row]) open_ &= ~bit(row);
+        sums_[row] += std::abs(weights[giver]);
+        if (sums_[row] >= enough_[row]) open_ &= ~bit(row);
       });
     });
   }
