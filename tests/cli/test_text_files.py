@@ -12,6 +12,8 @@ from .conftest import read_rows, save
 CLEAN = "x,y\n1.5,-2.25\n1.75,-2.5\n1200.5,4\n"
 POINTS = [[1.5, -2.25], [1.75, -2.5], [1200.5, 4]]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ALIGNED = "       x      y\n    1.50  -2.25\n    1.75  -2.50\n 1200.50   4.00\n"
+R_TABLE = '"x" "y"\n"1" 1.5 -2.25\n"2" 1.75 -2.5\n"3" 1200.5 4\n'
 RUN = "in.csv --eps 1 --min-pts 2"
 
 
@@ -60,6 +62,23 @@ SAME = {
     "padded title": "Survey,\n,\n" + CLEAN,
     "comments": "# made today\n# by a script\n" + CLEAN,
     "savetxt header": "# " + CLEAN,
+    "single spaces": CLEAN.replace(",", " "),
+    "aligned": ALIGNED,
+    "aligned with crlf and empty rows": ALIGNED.replace("\n", "  \r\n\r\n"),
+    "aligned with no header": ALIGNED.partition("\n")[2],
+    "aligned with decimal commas": ALIGNED.replace(".", ","),
+    "aligned under a long title": "Survey of the north field, May 2024\n\n" + ALIGNED,
+    "aligned under a savetxt header": "# made by a script\n#" + ALIGNED,
+    "R's write.table": R_TABLE,
+    "R's write.table under a title": "Survey\n" + R_TABLE,
+    "R's write.table with commas": R_TABLE.replace(" ", ","),
+    "R's write.table with tabs": R_TABLE.replace(" ", "\t"),
+    "R's write.table with decimal commas": R_TABLE.replace(" ", ";").replace(".", ","),
+    "R's write.table with no quotes": R_TABLE.replace('"', ""),
+    "R's write.table of a subset": R_TABLE.replace('"2"', '"17"'),
+    "R's write.table with named rows": R_TABLE.replace('\n"', '\n"Fiat, mark  '),
+    "R's print": "         x     y\n4     1.50 -2.25\n9     1.75 -2.50\n12 1200.50  4.00\n",
+    "R's matrix": "        [,1]  [,2]\n[1,]    1.50 -2.25\n[2,]    1.75 -2.50\n[3,] 1200.5  4\n",
     "excel separator line": "sep=;\n" + EUROPEAN,
 }
 
@@ -80,13 +99,24 @@ def test_ordinary_forms(read_points, form):
         ("0,1\n1.5,2.5\n", "--header or --no-header", "--header", [[1.5, 2.5]]),
         ("0,1\n1.5,2.5\n", "--header or --no-header", "--no-header", [[0, 1], [1.5, 2.5]]),
         ("x,2019\n1,2\n", "--header or --no-header", "--columns X,2019", [[1, 2]]),
-        ("x\n1,5\n2,5\n", "line 2 has more cells", "--decimal ,", [[1.5], [2.5]]),
+        ("x\n1,5\n2,5\n", "line 2 differs in its number of cells", "--decimal ,", [[1.5], [2.5]]),
         ("Survey\n1,2\n3,4\n", "--skip 1", "--skip 1", [[1, 2], [3, 4]]),
         ("Survey, May\nx,y\n1,2\n3,4\n", "--skip", "--skip 1", [[1, 2], [3, 4]]),
         ("10 200\n11 300\n", "one number", "--separator space", [[10, 200], [11, 300]]),
         ("10 200\n11 300\n", "one number", "--separator tab", [[10200], [11300]]),
         ("2000,2010,2015\n1.5,2,3\n", "--header or --no-header", "--header", [[1.5, 2, 3]]),
-        ("x y\n1 2\n3 4\n", "--separator space", "--separator space", [[1, 2], [3, 4]]),
+        ("x y\n10 200\n11 300\n", "one number", "--separator spaces", [[10, 200], [11, 300]]),
+        ("My points\n5 2 1\n3 4 1\n", "--skip 1", "--skip 1", [[5, 2, 1], [3, 4, 1]]),
+        ("x y\n5 2 1\n3 4 1\n", "lacks a name", "--skip 1 -c 2-3", [[2, 1], [4, 1]]),
+        ("2\n1.5 2\n3.5 4\n", "--skip 1", "--skip 1", [[1.5, 2], [3.5, 4]]),
+        ("# 7 8\n1.5 2\n3.5 4\n", "--skip 1", "--skip 1", [[1.5, 2], [3.5, 4]]),
+        (
+            "x a y\n1  2\n3 b 4\n",
+            "--separator space ",
+            "--separator space -c x,y",
+            [[1, 2], [3, 4]],
+        ),
+        ("Survey of May\nx y\n1 5 6\n2 7 8\n", "line 2", "--skip 1", [[5, 6], [7, 8]]),
     ],
 )
 def test_doubt_is_refused_and_a_flag_settles_it(
@@ -109,6 +139,9 @@ def test_doubt_is_refused_and_a_flag_settles_it(
         ("Survey\n\nx,y\n1,2\n\n3,4 m\n5,6\n", "row 2 (line 6), column y: '4 m' is not a number"),
         ("x,y\n1,2\n3,\n", "row 2 (line 3), column y: an empty cell"),
         ("x,y\n1,2\n3,4\n#N/A,6\n", "row 3 (line 4), column x: '#N/A'"),
+        ("x   y\n1   2\n\n3  NA\n", "row 2 (line 4), column y: 'NA'"),
+        ('"x" "y"\n"1" 1 2\n"2" 3 NA\n', "row 2 (line 3), column y: 'NA'"),
+        ("1  2  3\n4     6\n7  8  9\n", "line 2 ('4 6') has a cell count of 2, not 3"),
         ("x,y\n1,2\n3,inf\n", "--nan noise"),
     ],
 )
@@ -138,6 +171,42 @@ def test_inch_marks_among_mixed_line_ends(command):
     save('name,x\n5" nail,1\r\n"a ""b""\r\nc",2\r\n3" nail,9\n')
     command.succeeds(f"{RUN} --columns x -o out.csv")
     assert [row[0] for row in read_rows("out.csv")] == ["name", '5" nail', 'a "b"\r\nc', '3" nail']
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x,y\n5,1 200\n6,2 300\n", [[5, 1200], [6, 2300]]),
+        ("x, y\n1, 2\n3, 4\n", [[1, 2], [3, 4]]),
+        ("Survey 2024\nx\n1\n2\n3\n", None),
+        ("x,y\n1,5,\n2,6,\n", [[1, 5], [2, 6]]),
+        ("10 200\n11 300\n15 4\n", [[10, 200], [11, 300], [15, 4]]),
+        ("  My points\n  5  2  1\n  3  4  1\n", None),
+        ("Survey, May\nname,2019,2020\na,1,2\nb,3,4\n", None),
+    ],
+)
+def test_spaces_and_short_headers_are_not_seen_everywhere(command, read_points, text, expected):
+    save(text)
+    if expected is None:
+        command.fails(RUN)
+    else:
+        assert read_points() == expected
+
+
+def test_tabs_among_spaces(read_points):
+    save(ALIGNED.replace("  -", "\t\t-"))
+    assert read_points("--separator spaces") == POINTS
+
+
+def test_row_names_and_quoted_spaces_are_kept(command):
+    save('"x" "place"\n"007"   1 "a  b"\n"2"     1 "c"\n')
+    command.succeeds(f"{RUN} --columns x -o out.csv")
+    assert "the first column names the rows" in command.summary
+    assert read_rows("out.csv") == [
+        ["", "x", "place", "cluster", "kind"],
+        ["007", "1", "a  b", "0", "core"],
+        ["2", "1", "c", "0", "core"],
+    ]
 
 
 def test_every_cell_is_kept(command):

@@ -148,7 +148,12 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (found from the file unless given)").add_argument
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
-    add("--separator", type=_separator, metavar="MARK", help="a character, tab or space")
+    add(
+        "--separator",
+        type=_separator,
+        metavar="MARK",
+        help="a character, tab, space, or spaces for runs of them",
+    )
     add("--skip", type=int, metavar="N", help="the number of lines above the table")
     add(
         "--header",
@@ -209,9 +214,11 @@ def _period(text: str) -> float | list[float | None] | None:
 
 
 def _separator(text: str) -> str:
+    if text.lower() == "spaces":
+        return "spaces"
     mark = {"tab": "\t", "\\t": "\t", "space": " "}.get(text.lower(), text)
     if len(mark) != 1 or mark in '"\r\n':
         raise argparse.ArgumentTypeError(
-            f"{text!r} cannot separate cells; give a mark, tab or space"
+            f"{text!r} cannot separate cells; give a mark, tab, space or spaces"
         )
     return mark

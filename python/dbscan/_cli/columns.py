@@ -125,8 +125,8 @@ def _listing(source: Source) -> str:
     listing = f"the columns are: {abridge(labels, 30)}"
     if sum(not name.strip() for name in source.names) > 1:
         listing += " (if the names are on a later line, pass --skip)"
-    elif len(labels) == 1 and " " in labels[0]:
-        listing += " (if spaces separate the cells, pass --separator space)"
+    elif len(labels) == 1 and len(labels[0].split()) > 1:
+        listing += " (if spaces separate the cells, pass --separator spaces)"
     elif source.style.encoding_is_guess:
         listing += f" (read as {source.style.encoding}; --encoding overrides)"
     return listing

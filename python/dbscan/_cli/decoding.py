@@ -1,8 +1,7 @@
-"""From a text file's bytes to the UTF-8 copy that DuckDB reads."""
+"""From a text file's bytes to the text that DuckDB reads."""
 
 import codecs
 import re
-from pathlib import Path
 
 import chardet
 
@@ -14,11 +13,10 @@ _ENCODINGS = [
     *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
     *("gb18030", "big5hkscs"),
 ]
-_SAMPLE_CHARACTERS = 100_000
 
 
-def copy_as_utf8(data: bytes, encoding: str | None, copy: Path) -> tuple[str, TextStyle]:
-    """Write the text for DuckDB. Return its first lines and how it was saved."""
+def read_text(data: bytes, encoding: str | None) -> tuple[str, TextStyle]:
+    """Return the text, and how it was saved."""
     text, style = _decode(data, encoding)
     if not text or text.isspace():
         raise ValueError("the file is empty")
@@ -31,9 +29,7 @@ def copy_as_utf8(data: bytes, encoding: str | None, copy: Path) -> tuple[str, Te
         # Quoted cells stay as they are. The quote of 5" opens none.
         untidy = r'((?<!\w)(?:"[^"]*")+)|(?:\r\n?|\n)(?: +(?![^\r\n]))?'
         text = re.sub(untidy, lambda match: match[1] or "\n", text)
-    copy.write_text(text, encoding="utf-8", newline="")
-    end = text.find("\n", max(_SAMPLE_CHARACTERS, 3 * text.find("\n")))
-    return text[: end + 1] if end > 0 else text, style
+    return text, style
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[str, TextStyle]:
