@@ -126,5 +126,5 @@ def test_only_cluster_takes_dask_collections():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
-    with pytest.raises(ImportError, match=re.escape("dbscan-exact[progress]")):
+    with pytest.raises(ImportError, match=r"progress=True needs tqdm.*pip install tqdm$"):
         dbscan.cluster([0], 1, 1, progress=True)

@@ -103,7 +103,7 @@ def cluster(
 
     options = _options_among(locals())
     if is_dask(points):
-        on_dask = require("dbscan._dask", "clustering a Dask collection", extra="dask")
+        on_dask = require("dbscan._dask", "clustering a Dask collection")
         lazy_labels: NDArray[np.int64] = on_dask.cluster(
             points, eps, min_pts, progress=progress, **options
         )

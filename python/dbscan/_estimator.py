@@ -14,7 +14,7 @@ from dbscan._run import run
 from dbscan._stored import check_format
 from dbscan._validate.problem import check_problem
 
-require("sklearn", "dbscan.DBSCAN", extra="sklearn")
+require("sklearn", "dbscan.DBSCAN")
 
 import sklearn.cluster  # noqa: E402
 from joblib import effective_n_jobs  # noqa: E402

@@ -25,7 +25,7 @@ _GOLDEN_TURN = (3 - 5**0.5) / 2
 
 def axes_or_new(ax: Axes | None) -> Axes:
     if ax is None:
-        pyplot = require("matplotlib.pyplot", "plotting", extra="plot")
+        pyplot = require("matplotlib.pyplot", "plotting")
         new: Axes = pyplot.subplots(layout="constrained")[1]
         return new
     if not hasattr(ax, "plot"):

@@ -26,7 +26,7 @@ def reporting(progress: Progress) -> Iterator[Callback | None]:
     elif not progress:
         yield None
     else:
-        tqdm = require("tqdm.auto", "progress=True", extra="progress").tqdm
+        tqdm = require("tqdm.auto", "progress=True").tqdm
         layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with tqdm(total=1000, desc="Clustering", bar_format=layout) as bar:
             yield lambda done: bar.update(round(done * bar.total) - bar.n)

@@ -143,19 +143,19 @@ def test_a_scan_gains_two_fields(command, points, expected):
 
 
 @pytest.mark.parametrize(
-    ("module", "line", "extra"),
+    ("module", "line", "package"),
     [
-        ("duckdb", "in.csv", "cli"),
-        ("laspy", "in.las", "las"),
-        ("lazrs", "in.laz", "las"),
-        ("scipy.io", "in.mat", "mat"),
-        ("pyarrow", "in.csv -o out.parquet", "parquet"),
-        ("matplotlib.figure", "in.csv --plot out.png", "plot"),
+        ("duckdb", "in.csv", "chardet duckdb tqdm"),
+        ("laspy", "in.las", '"laspy[lazrs]"'),
+        ("lazrs", "in.laz", "lazrs"),
+        ("scipy.io", "in.mat", "scipy"),
+        ("pyarrow", "in.csv -o out.parquet", "pyarrow"),
+        ("matplotlib.figure", "in.csv --plot out.png", "matplotlib"),
     ],
 )
-def test_a_missing_extra_is_named(command, monkeypatch, module, line, extra):
+def test_a_missing_extra_is_named(command, monkeypatch, module, line, package):
     save("", line.split()[0])
     monkeypatch.setitem(sys.modules, module, None)
     for importer in ("picture", "delimited"):
         monkeypatch.delitem(sys.modules, f"dbscan._cli.{importer}", raising=False)
-    assert f"pip install 'dbscan-exact[{extra}]'" in command.fails(f"{line} --eps 1")
+    assert f"run: pip install {package}\n" in command.fails(f"{line} --eps 1")

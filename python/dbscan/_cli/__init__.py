@@ -6,17 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from dbscan._cli.arguments import UsageError, parse_arguments
-
-_EXTRA_OF_MODULE = {
-    "chardet": "cli",
-    "duckdb": "cli",
-    "tqdm": "cli",
-    "laspy": "las",
-    "lazrs": "las",
-    "matplotlib": "plot",
-    "pyarrow": "parquet",
-    "scipy": "mat",
-}
+from dbscan._extras import explain_missing
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,10 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _explain(error: Exception) -> str:
-    if isinstance(error, ImportError):
-        module = (error.name or "").partition(".")[0]
-        if extra := _EXTRA_OF_MODULE.get(module):
-            return f"{module} is not installed; run: pip install 'dbscan-exact[{extra}]'"
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return explain_missing(error, "this run")
     if isinstance(error, MemoryError):
         return "there is not enough memory for this file"
     if isinstance(error, OSError) and error.filename:
