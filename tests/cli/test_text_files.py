@@ -150,6 +150,11 @@ def test_faults_are_located(command, text, message):
     assert message in command.fails(f"{RUN} -o out.csv")
 
 
+def test_a_word_among_dates_is_called_no_date(command):
+    save("x,t\n1,2024-05-31\n1,Total\n")
+    assert "'Total' is not a date" in command.fails(f"{RUN} --times t --time-eps 1d")
+
+
 def test_faults_far_past_the_sample_are_found(command):
     rows = "x,y\n" + "1.25,2.25\n" * 20_000
     for last in ("1,2,3\n", "1,two\n", '"1,2\n3,4\n'):
@@ -177,6 +182,8 @@ def test_inch_marks_among_mixed_line_ends(command):
     ("text", "expected"),
     [
         ("x,y\n5,1 200\n6,2 300\n", [[5, 1200], [6, 2300]]),
+        ('"x"\n"1" 1.5\n"2" 2.5\n', [[1.5], [2.5]]),
+        ('"x"\n1,5\n2,5\n', None),
         ("x, y\n1, 2\n3, 4\n", [[1, 2], [3, 4]]),
         ("Survey 2024\nx\n1\n2\n3\n", None),
         ("x,y\n1,5,\n2,6,\n", [[1, 5], [2, 6]]),

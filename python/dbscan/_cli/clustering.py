@@ -117,7 +117,8 @@ def _refuse_missing(
     way_out = "correct it, or pass --nan noise to make such rows noise"
     if row == 0 and source.repeated:
         way_out += ", or --skip if the header is further down"
-    raise source.bad_cell(row, column, f"is not a finite number; {way_out}")
+    wanted = "a date" if values.dtype.kind == "M" else "a finite number"
+    raise source.bad_cell(row, column, f"is not {wanted}; {way_out}")
 
 
 @contextmanager

@@ -55,13 +55,15 @@ def names_above(line: str, below: str, rows: Sequence[Row], layout: Layout) -> l
         return None
     if cells[:1] == ["#"]:
         return cells[1:] if len(cells) == layout.width + 1 else None
-    if not 1 < len(cells) == layout.width - 1 or not any(row[-1].strip() for row in rows):
+    if len(cells) != layout.width - 1 or not any(row[-1].strip() for row in rows):
         return None
     # A title can have as many words, so the line or the first column must look the part.
     names = [row[0].strip() for row in rows]
     distinct = len(set(names)) == len(names)
     quoted = all(f'"{cell}"' in line for cell in cells)
     counted = any(names == [str(n) for n in range(i, i + len(rows))] for i in (0, 1))
+    if len(cells) == 1:  # It may be one column with decimal commas.
+        return ["", *cells] if quoted and counted and below.startswith('"') else None
     aligned = line[0] == " " and len(line) == len(below) and all(map(str.isdecimal, names))
     worded = not any(map(_is_value, names)) and not re.search(r"[,;] ", line)
     return ["", *cells] if quoted or counted or (distinct and (aligned or worded)) else None

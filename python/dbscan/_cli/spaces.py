@@ -32,9 +32,7 @@ def find_table(sample: str, skip: int) -> tuple[int, int]:
 def squeeze(text: str) -> str:
     """Leave one space between cells, and none at the ends of a line. Quoted text is untouched."""
     pieces = text.split('"')
-    bare = '"'.join(pieces[::2]).replace("\t", " ")
-    while "  " in bare:  # Several times faster than a pattern.
-        bare = bare.replace("    ", " ").replace("  ", " ")
+    bare = re.sub("  +", " ", '"'.join(pieces[::2]).replace("\t", " "))
     bare = bare.replace("\n ", "\n").replace(" \n", "\n").replace(" \r", "\r").strip(" ")
     pieces[::2] = bare.split('"')
     return '"'.join(pieces)
