@@ -68,6 +68,19 @@ def test_the_date_line_does_not_split_a_map():
     assert_array_equal(drawn(ax)[:, 0], [179, 181])
 
 
+@pytest.mark.parametrize(("metric", "unit"), [("geo", 1), ("haversine", np.pi / 180)])
+@pytest.mark.parametrize(
+    "places",
+    [[[-88, -170], [0, 0], [89, 170]], [[80, -120], [85, 0], [70, 120]], [[90, 0]], [[-90, 5]] * 2],
+)
+def test_a_map_ends_at_the_poles(places, metric, unit):
+    points = np.multiply(places, unit)
+    ax = dbscan.fit(points, 1, 1, metric=metric).plot()
+    ax.figure.canvas.draw()
+    low, high = ax.get_ylim()
+    assert -90 * unit <= low <= points[:, 0].min() <= points[:, 0].max() <= high <= 90 * unit
+
+
 def test_projection_keeps_a_plane_true():
     rng = np.random.default_rng(0)
     flat = rng.normal(size=(40, 2))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan._extras import require
-from dbscan._validate.settings import SPHERES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +18,7 @@ _MAX_LEGEND_CLUSTERS = 12
 _MAX_VECTOR_POINTS = 20_000  # More would make PDF and SVG files huge.
 _PROJECTION_SAMPLE = 1000
 _BLOCK_VALUES = 2**20
+_TURN = {"geo": 360, "haversine": 2 * np.pi}
 _GREY = (0.55, 0.55, 0.55)
 _GOLDEN_TURN = (3 - 5**0.5) / 2
 
@@ -60,7 +60,9 @@ def plot_clustering(
     ]
     for rows, style in zip(np.split(order, ends[:-1]), styles, strict=True):
         if rows.size:
-            ax.plot(x[rows], y[rows], rasterized=len(labels) > _MAX_VECTOR_POINTS, **style)
+            [line] = ax.plot(x[rows], y[rows], rasterized=len(labels) > _MAX_VECTOR_POINTS, **style)
+            if metric in _TURN:  # The margins stop at the poles.
+                line.sticky_edges.y.extend([-_TURN[metric] / 4, _TURN[metric] / 4])
 
     n_clusters = len(counts) - 1
     ax.set_title(f"{n_clusters:,} cluster{'' if n_clusters == 1 else 's'}, {counts[0]:,} noise")
@@ -110,8 +112,8 @@ def _flatten(ax: Axes, points: NDArray[Any], metric: str) -> tuple[NDArray[Any],
     if points.shape[1] == 1:
         ax.set(xlabel="value", ylabel="row")
         return points[:, 0], np.arange(len(points))
-    if metric in SPHERES:
-        return _map(ax, points, 360 if metric == "geo" else 2 * np.pi)
+    if metric in _TURN:
+        return _map(ax, points, _TURN[metric])
     ax.set_aspect("equal", adjustable="datalim")
     if points.shape[1] == 2:
         return points[:, 0], points[:, 1]
@@ -125,12 +127,23 @@ def _map(ax: Axes, points: NDArray[Any], turn: float) -> tuple[NDArray[Any], NDA
     ax.set(xlabel="longitude", ylabel="latitude")
     seen = np.isfinite(latitude) & np.isfinite(longitude)
     if seen.any():
-        middle = (latitude[seen].min() + latitude[seen].max()) * np.pi / turn
-        ax.set_aspect(1 / max(np.cos(middle), 0.1), adjustable="datalim")
         eastward = np.mod(longitude, turn, where=seen, out=longitude.copy())
         if np.ptp(eastward[seen]) < np.ptp(longitude[seen]) / 2:  # They straddle the date line.
             longitude = eastward
+        _frame_map(ax, longitude[seen], latitude[seen], turn)
     return longitude, latitude
+
+
+def _frame_map(ax: Axes, longitude: NDArray[Any], latitude: NDArray[Any], turn: float) -> None:
+    """Keep shapes true. Matplotlib would fill the axes by going past the poles, so pad here."""
+    x, y = ((values.min() + values.max()) / 2 for values in (longitude, latitude))
+    stretch = 1 / max(np.cos(2 * np.pi * y / turn), 0.1)
+    width, height = np.ptp(longitude), np.ptp(latitude) * stretch
+    side = 0.6 * max(width, height) or turn / 36_000  # The least that either side may be.
+    across = np.array([-0.5, 0.5]) * side
+    heights = np.clip(y + across / stretch, -turn / 4, turn / 4)
+    ax.update_datalim(np.column_stack([x + across.clip(-turn / 2, turn / 2), heights]))
+    ax.set_aspect(stretch, adjustable="box")
 
 
 def _project(points: NDArray[Any], *, directions: bool) -> NDArray[np.float64]:
