@@ -92,6 +92,16 @@ def test_table(rng):
     assert_array_equal(pd.DataFrame(table.to_dict())["high_2"], table.high[:, 2])
 
 
+def test_table_of_many_rows_with_one_cluster_across_a_wall(rng):
+    blobs = rng.uniform(-1, 1, (3, 15_000, 2)) + np.array([[[5, 5]], [[0, 9]], [[12, 3]]])
+    points = np.vstack([blobs.reshape(-1, 2) % 20, [[np.inf, -np.inf], [np.nan, 0]]])
+    table = dbscan.fit(points, 0.5, 5, period=20, nan="noise").table()
+    assert table.centre == pytest.approx(blobs.mean(axis=1) % 20)
+    assert table.low == pytest.approx(blobs.min(axis=1) % 20)
+    assert table.high == pytest.approx(blobs.max(axis=1) % 20)
+    assert table.extent == pytest.approx(np.ptp(blobs, axis=1))
+
+
 def test_table_repr():
     assert repr(dbscan.fit(LINE, 1, 3).table()).splitlines() == [
         "cluster  size  n_core  centre  extent",

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan._fitted import Fitted, read_only
+from dbscan._places import Members, into_box, locate
 from dbscan._predict import Predictor
-from dbscan._table import Members, Table, into_box, locate
+from dbscan._table import Table
 from dbscan._validate.points import Coordinates
 
 if TYPE_CHECKING:
@@ -98,10 +99,12 @@ class Clustering:
         problem = self._fitted.problem
         no_axes = np.empty((problem.rows, 0))
         points = Coordinates(no_axes, no_axes) if problem.data is None else problem.coordinates
-        rows = self._rows_by_label[self.n_noise :]
-        members = Members(rows, self._ends[:-1] - self.n_noise, self.sizes)
-        n_core = np.bincount(self.labels[self.core], minlength=self.n_clusters)
-        return Table(self.sizes, n_core, locate(points, members, problem.settings))
+        members = Members(self.labels, self.sizes)
+        n_core = (
+            self.sizes - np.bincount(self.labels[~self.core] + 1, minlength=len(self._counts))[1:]
+        )
+        with np.errstate(invalid="ignore", over="ignore"):  # Noise and extents can be infinite.
+            return Table(self.sizes, n_core, locate(points, members, problem.settings))
 
     def predict(self, points: Any, *, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
         """For each new point, the cluster that it would be a border point of, or -1.
