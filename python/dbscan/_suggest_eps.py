@@ -78,8 +78,9 @@ def suggest_eps(
             f"no eps gives a cluster, as min_pts={min_pts} exceeds the {counted} of points; "
             "lower min_pts"
         )
-    masses = None if problem.weights is None else problem.weights[usable]
-    curve = _sorted_curve(distances[usable], masses)
+    rows = slice(None) if usable.all() else usable
+    masses = None if problem.weights is None else problem.weights[rows]
+    curve = _sorted_curve(distances[rows], masses)
     repeated = curve[len(curve) // 2] == 0
     power = 2 if problem.settings.metric == "cosine" else 1  # It grows as the square of a length.
     knee = _knee(_curve_of_places(problem, min_pts) if repeated else curve, power)
@@ -90,7 +91,7 @@ def suggest_eps(
 
     @cache
     def trial(step: int) -> Trial:
-        return _measure(run(problem, candidate(step), min_pts)[usable], masses)
+        return _measure(run(problem, candidate(step), min_pts)[rows], masses)
 
     best = _steadiest(trial)
     problem.coordinates.check_rounding(candidate(best))
@@ -149,19 +150,34 @@ def _measure(labels: NDArray[np.int64], masses: NDArray[np.float64] | None) -> T
 
 
 def _steadiest(trial: Callable[[int], Trial]) -> int:
-    """The cheapest step. It tries steps outward from 0, until their own cost rules them out."""
+    """The cheapest step. It tries steps outward from 0, until their own cost rules them out.
+
+    Both shares grow with eps, but for a few border points, so a trial rules out others too.
+    """
     best, least = 0, np.inf
-    for step in sorted(range(-_MAX_STEPS, _MAX_STEPS + 1), key=abs):
+    lowest, highest = -_MAX_STEPS, _MAX_STEPS
+    for step in sorted(range(lowest, highest + 1), key=abs):
         cost = abs(step) * _STEP_COST
         if cost >= least:
             break
+        if not lowest <= step <= highest:
+            continue
         clustered, paired = trial(step)
         if clustered < 0.5:
             cost += 2
+            lowest = max(lowest, step)
         elif paired > _SWALLOWED * clustered**2:
             cost += _SWALLOWED_COST
+            highest = min(highest, step) if paired > _SWALLOWED else highest
         else:
-            cost += abs(1 - trial(step - 1).paired / trial(step + 1).paired)
+            inward = step - (step > 0) + (step < 0)
+            if cost + _change(trial(inward), trial(step)) >= least:
+                continue
+            cost += _change(trial(step - 1), trial(step + 1))
         if cost < least:
             best, least = step, cost
     return best
+
+
+def _change(one: Trial, other: Trial) -> float:
+    return abs(one.paired - other.paired) / max(one.paired, other.paired)
