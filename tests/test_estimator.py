@@ -163,6 +163,15 @@ def test_predict_follows_the_latest_fit():
     assert_array_equal(model.fit([[2], [3], [4]]).predict([[0], [2], [2.9]]), [-1, 0, 0])
 
 
+def test_a_subclass_can_have_parameters_of_its_own():
+    class Named(DBSCAN):
+        def __init__(self, eps=1, name=""):
+            super().__init__(eps)
+            self.name = name
+
+    assert_array_equal(Named(name="mine").fit_predict(X), dbscan.cluster(X, 1, 5))
+
+
 def test_a_pickle_from_a_later_release_is_refused():
     state = DBSCAN().fit(X).__getstate__()
     state["_model"]["version"] += 1

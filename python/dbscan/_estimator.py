@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     Solution = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
 _FORMAT_VERSION = 1
+_SEARCH_PARAMETERS = ("algorithm", "leaf_size", "metric", "n_jobs", "p")
 
 # scikit-learn's names for the metrics that the engine has.
 _ENGINE_METRICS = {
@@ -93,9 +94,8 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
             sample_weight = validation._check_sample_weight(sample_weight, X)
 
         # What `predict` needs, apart from the parameters, which may be set again before it runs.
-        search = self.get_params(deep=False)
-        del search["min_samples"]
-        search["radius"] = float(search.pop("eps"))
+        search = {name: getattr(self, name) for name in _SEARCH_PARAMETERS}
+        search["radius"] = float(self.eps)
         search["metric_params"] = copy.copy(self.metric_params)
         self._model: dict[str, Any] = {"version": _FORMAT_VERSION, "search": search}
         self._indexes: dict[str, Any] = {}
@@ -194,6 +194,8 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     allowed = {"p"} if search.metric == "minkowski" else set()
     if search.metric not in _ENGINE_METRICS or set(search.metric_params or ()) - allowed:
         return None
+    if search.metric == "euclidean" and search.p is None:  # It suits every algorithm.
+        return {"metric": "euclidean", "p": None}
     search.fit(X[:1])  # It checks the parameters against each other, and settles p.
     return {
         "metric": _ENGINE_METRICS[search.effective_metric_],
