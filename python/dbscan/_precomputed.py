@@ -122,7 +122,7 @@ def _entries(
     step = _BLOCK_ENTRIES // (distances.shape[1] + 1) + 1
     for start in range(0, len(distances), step):
         block = distances[start : start + step].astype(np.float64, copy=False)
-        rows, columns = np.nonzero(wanted(block))
+        rows, columns = np.divmod(np.flatnonzero(wanted(block)), block.shape[1])
         yield rows + start, columns, block[rows, columns]
 
 

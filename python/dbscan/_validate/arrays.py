@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to this.
+_PLAIN_TYPES = {float, int, bool, type(None), np.float64, np.float32, np.int64, np.int32}
 
 
 class Array(NamedTuple):
@@ -165,6 +167,13 @@ def _read_pandas(column: Any) -> Array:
 
 
 def _read_objects(array: Array, name: str) -> Array:
+    if array.missing is None and set(map(type, array.values.flat)) <= _PLAIN_TYPES:
+        with contextlib.suppress(OverflowError):  # The loop below names the value.
+            floats = array.values.astype(np.float64)  # None becomes NaN.
+            absent = ~np.isfinite(floats)
+            floats[absent] = 0
+            if not is_large(floats):
+                return Array(floats, absent if absent.any() else None)
     values = array.values.copy()
     missing = np.zeros(values.shape, bool) if array.missing is None else array.missing.copy()
     for index, value in np.ndenumerate(array.values):

@@ -32,6 +32,9 @@ _ATTOSECONDS = {
     "W": 604_800 * _SECOND,
 }
 _MONTHS = {"M": 1, "Y": 12}
+_MICROSECOND = dt.timedelta(microseconds=1)
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_EPOCHS = (_EPOCH, _EPOCH.replace(tzinfo=None))
 _CLOCK_TYPES = (dt.date, dt.timedelta, np.datetime64, np.timedelta64)
 
 
@@ -149,6 +152,9 @@ def _check_duration(time_eps: Any) -> Any:
 
 
 def _read_clock_objects(objects: NDArray[Any]) -> NDArray[Any]:
+    if set(map(type, objects)) == {dt.datetime}:  # NumPy's conversion is several times slower.
+        ticks = ((time - _EPOCHS[time.utcoffset() is None]) // _MICROSECOND for time in objects)
+        return np.fromiter(ticks, np.int64, len(objects)).view("M8[us]")
     times = [None if is_missing(time) else _as_numpy_time(time) for time in objects]
     types = {type(time) for time in times if time is not None}
     if types <= {np.datetime64}:
@@ -162,7 +168,7 @@ def _as_numpy_time(time: Any) -> Any:
     if hasattr(time, "asm8"):  # pandas, which keeps nanoseconds.
         return time.asm8
     if isinstance(time, dt.timedelta):
-        return np.timedelta64(min(time // dt.timedelta(microseconds=1), 2**63 - 1), "us")
+        return np.timedelta64(min(time // _MICROSECOND, 2**63 - 1), "us")
     if isinstance(time, dt.datetime) and (offset := time.utcoffset()) is not None:
         return np.datetime64(time.replace(tzinfo=None) - offset)
     return np.datetime64(time) if isinstance(time, dt.date) else time
