@@ -6,6 +6,7 @@
 #include "passes/core_points.hpp"
 #include "passes/expansion.hpp"
 #include "passes/small_clusters.hpp"
+#include "run/prefetch.hpp"
 
 namespace dbscan {
 namespace {
@@ -31,11 +32,12 @@ void write_noise(Output output, std::size_t rows, Team& team) {
 }
 
 /// Attaches the border points of a leaf, and writes all its labels.
-void label_leaf(Output output, const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
-                const Fringe& fringe, Border border, Team& team) {
-  const Tree& tree = neighbours.targets().tree;
+void label_leaf(Output output, Origin& origin, const Clusters& clusters, const Fringe& fringe,
+                Border border) {
+  const Tree& tree = origin.neighbours.targets().tree;
+  const NodeId leaf = origin.leaf;
   const auto rows = tree.rows(leaf);
-  for (const Row row : rows) prefetch(&output.labels[row]);
+  const Row* ahead = tree.ahead_of(rows);
 
   const Mask core = clusters.core[leaf];
   LeafClusters numbers;
@@ -45,11 +47,12 @@ void label_leaf(Output output, const Neighbours& neighbours, const Clusters& clu
     std::copy_n(&clusters.of[tree[leaf].first], rows.size(), numbers.begin());
   }
   if (const Mask rest = tree.slots(leaf) & ~core; rest != 0) {
-    const LeafClusters borders = attach_borders(neighbours, clusters, leaf, fringe, border, team);
+    const LeafClusters borders = attach_borders(origin, clusters, fringe, border);
     for_slots(rest, [&](unsigned slot) { numbers[slot] = borders[slot]; });
   }
 
   for (std::size_t slot = 0; slot < rows.size(); ++slot) {
+    prefetch(&output.labels[ahead[slot]]);
     output.labels[rows[slot]] = numbers[slot] != no_cluster ? numbers[slot] : noise;
   }
   for (std::size_t slot = 0; output.core != nullptr && slot < rows.size(); ++slot) {
@@ -84,9 +87,8 @@ void cluster_rows(const Job& job, Selection rows, Grain coarsest, Numbering& num
       number_clusters(index.tree, std::move(points.core), std::move(expansion), numbering, team);
 
   team.next_loop_ends_at(0.99);
-  index.tree.for_leaves(team, [&](NodeId leaf) {
-    label_leaf(job.output, neighbours, clusters, leaf, points.fringe[leaf], job.options.border,
-               team);
+  search_from_leaves(neighbours, team, [&](Origin& origin) {
+    label_leaf(job.output, origin, clusters, points.fringe[origin.leaf], job.options.border);
   });
 }
 

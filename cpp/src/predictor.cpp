@@ -56,7 +56,9 @@ struct CoreIndex {
   CoreIndex(const Dataset& given, std::span<const Row> rows, const std::int64_t* numbers,
             double reach, bool same_time, Team& team)
       : copy(given, rows, same_time),
-        route(choose_route(given, rows, reach, team)),
+        // Queries may lie anywhere, so they cannot share the targets' float32 band.
+        route(choose_route(given, rows, reach, team,
+                           given.dims() <= few_dims ? Grain::float64 : Grain::sketches)),
         index(copy.data, usable_rows(copy.data, Nan::raise, team), route, 0.9, team),
         clusters(index.tree, all_slots(index.tree), team, [&](NodeId leaf, Mask, ClusterId* out) {
           ClusterRange range;
@@ -135,10 +137,10 @@ class Predictor::State {
       const Index queries(data, std::move(rows), core_->route, 0.3, team);
       const Neighbours neighbours(queries, core_->index, reach_, team);
       team.next_loop_ends_at(0.99);
-      queries.tree.for_leaves(team, [&](NodeId leaf) {
-        const LeafClusters numbers = attach_borders(neighbours, core_->clusters, leaf,
-                                                    {queries.tree.slots(leaf)}, border_, team);
-        for (std::size_t slot = 0; const Row row : queries.tree.rows(leaf)) {
+      search_from_leaves(neighbours, team, [&](Origin& origin) {
+        const LeafClusters numbers =
+            attach_borders(origin, core_->clusters, {queries.tree.slots(origin.leaf)}, border_);
+        for (std::size_t slot = 0; const Row row : queries.tree.rows(origin.leaf)) {
           const ClusterId number = numbers[slot++];
           if (number != no_cluster)
             labels[row] = final_labels_.empty() ? number : final_labels_[number];

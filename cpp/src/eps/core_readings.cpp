@@ -26,9 +26,10 @@ template <class Lowest>
 class CoreCollector {
  public:
   CoreCollector(const Task& task, Team& team)
-      : task_(task), index_(task.ruler.index()), neighbours_(index_), team_(team) {}
+      : task_(task), index_(task.ruler.index()), neighbours_(index_), origin_(neighbours_, team) {}
 
   void run(NodeId leaf) {
+    origin_.leaf = leaf;
     const Tree& tree = index_.tree;
     double* out = task_.readings + tree[leaf].first;
     // Rows search a few at a time if their readings would fill much memory.
@@ -38,8 +39,8 @@ class CoreCollector {
       rest &= ~rows;
       // Neighbouring leaves have like readings. A guess from the last spares most of the sorting.
       const double guess = std::min(guess_, task_.highest);
-      const Mask missed = search(leaf, rows, guess, out);
-      if (missed != 0 && guess < task_.highest) search(leaf, missed, task_.highest, out);
+      const Mask missed = search(rows, guess, out);
+      if (missed != 0 && guess < task_.highest) search(missed, task_.highest, out);
     }
     if (task_.ruler.reads_sums() && index_.data.dims() <= 4) {
       std::array<double, 5> some{};
@@ -76,13 +77,13 @@ class CoreCollector {
   };
 
   /// Returns the rows that are not core within `bound`.
-  Mask search(NodeId leaf, Mask rows, double bound, double* out) {
+  Mask search(Mask rows, double bound, double* out) {
     for_slots(rows, [&](unsigned row) {
       rows_[row].lowest.clear();
       rows_[row].bound = bound;
       rows_[row].due = task_.usual_count * (bound < task_.highest ? 3 : 1);
     });
-    ShrinkingSearch(task_.ruler, neighbours_, leaf, *this, team_).run(rows);
+    ShrinkingSearch(task_.ruler, neighbours_, origin_, *this).run(rows);
     return slots_where(rows, [&](unsigned row) {
       return (out[row] = rows_[row].lowest.settle(index_, task_.min_pts)) == HUGE_VAL;
     });
@@ -102,7 +103,7 @@ class CoreCollector {
   const Task& task_;
   const Index& index_;
   Neighbours neighbours_;
-  Team& team_;
+  Origin origin_;
   std::array<State, leaf_capacity> rows_;
   double guess_ = HUGE_VAL;
 };

@@ -56,11 +56,8 @@ class ForeignPairs : Search<ForeignPairs<Take>> {
   friend Base;
 
  public:
-  ForeignPairs(const Stage& stage, NodeId leaf, bool with_sums, const Take& take, Team& team)
-      : Base(stage.neighbours, leaf, team),
-        clusters_(stage.clusters),
-        take_(take),
-        rows_(clusters_.core[leaf]) {
+  ForeignPairs(const Stage& stage, Origin& origin, bool with_sums, const Take& take)
+      : Base(origin), clusters_(stage.clusters), take_(take), rows_(clusters_.core[origin.leaf]) {
     if (with_sums) this->tile_.sums = sums_;
   }
 
@@ -74,7 +71,7 @@ class ForeignPairs : Search<ForeignPairs<Take>> {
     });
     strays_ = outside_main(this->leaf_);
     list(this->leaf_, strays_, this->leaf_, rows_);
-    this->search_later(rows_);
+    this->search_later(rows_, this->leaf_);
   }
 
  private:
@@ -171,17 +168,15 @@ class Joiner {
       const auto tally = [&](Position, Position, const double&) {
         return before + ++found <= allowed;
       };
-      if (before <= allowed)
-        ForeignPairs(stage, leaves[((2 * i) + 1) * leaves.size() / (2 * trials)], false, tally,
-                     team_)
-            .run();
+      Origin origin(stage.neighbours, team_, leaves[((2 * i) + 1) * leaves.size() / (2 * trials)]);
+      if (before <= allowed) ForeignPairs(stage, origin, false, tally).run();
       total += found;
     });
     return total <= allowed;
   }
 
   void list(const Stage& stage) {
-    index_.tree.for_leaves_backwards(team_, [&](NodeId leaf) {
+    search_backwards(stage.neighbours, team_, [&](Origin& origin) {
       // Most pairs join the same two clusters as a recent pair did, and no sooner.
       struct Recent {
         std::uint64_t clusters = 0;
@@ -202,7 +197,7 @@ class Joiner {
         }
         return true;
       };
-      ForeignPairs(stage, leaf, ruler_.reads_sums(), enter, team_).run();
+      ForeignPairs(stage, origin, ruler_.reads_sums(), enter).run();
     });
   }
 
@@ -226,9 +221,11 @@ class Joiner {
     team_.next_loop_ends_at(end);
     Expansion expansion = expand_clusters(neighbours, core, team_);
     tree.for_leaves(team_, [&](NodeId leaf) {
+      const Bond& bond = expansion.bonds[leaf];
       for_slots(core[leaf], [&](unsigned slot) {
         const Position position = tree[leaf].first + slot;
-        forest_.join(position, expansion.sets.parent(position), level);
+        const bool in_sets = position == bond.anchor || (bond.strays & bit(slot)) != 0;
+        forest_.join(position, in_sets ? expansion.sets.root(position) : bond.anchor, level);
       });
     });
   }

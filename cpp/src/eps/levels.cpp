@@ -58,7 +58,8 @@ std::vector<std::int64_t> count_clustered(const Ruler& ruler, const Levels& leve
       Level* out = &clustered[tree[leaf].first];
       std::copy_n(&levels.core[tree[leaf].first], tree[leaf].size, out);
       FirstCore collector(tree, levels, out);
-      ShrinkingSearch(ruler, neighbours, leaf, collector, team).run(tree.slots(leaf));
+      Origin origin(neighbours, team, leaf);
+      ShrinkingSearch(ruler, neighbours, origin, collector).run(tree.slots(leaf));
     }
   });
   return count_up_to(levels.size(), tree.size(), team, [&](std::size_t i) { return clustered[i]; });

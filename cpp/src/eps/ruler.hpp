@@ -45,7 +45,7 @@ class Ruler {
 
   /// A length that no pair exceeds if its reading is at most `reading`.
   [[nodiscard]] double length_for(double reading) const {
-    return formula_.length_of(limit_for(reading)) / formula_.scale();
+    return formula_.unscaled_length(limit_for(reading));
   }
 
  private:

@@ -26,10 +26,9 @@ class ShrinkingSearch : Search<ShrinkingSearch<Collector>> {
   friend Base;
 
  public:
-  /// `neighbours` is this thread's own, with a reach for each row.
-  ShrinkingSearch(const Ruler& ruler, Neighbours& neighbours, NodeId leaf, Collector& collector,
-                  Team& team)
-      : Base(neighbours, leaf, team), ruler_(ruler), own_(neighbours), collector_(collector) {
+  /// `neighbours` is the origin's, and this thread's own, with a reach for each row.
+  ShrinkingSearch(const Ruler& ruler, Neighbours& neighbours, Origin& origin, Collector& collector)
+      : Base(origin), ruler_(ruler), own_(neighbours), collector_(collector) {
     if (ruler.reads_sums()) this->tile_.sums = sums_;
   }
 

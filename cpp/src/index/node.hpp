@@ -14,6 +14,9 @@ using NodeId = std::uint32_t;
 using Mask = std::uint64_t;
 inline constexpr std::size_t leaf_capacity = 64;
 
+/// No leaf is further from the root. That bounds the recursion of every pass.
+inline constexpr unsigned max_tree_depth = 320;
+
 /// The points at positions [first, first + size). The root is node 0.
 struct Node {
   Position first;

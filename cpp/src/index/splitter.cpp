@@ -1,17 +1,21 @@
 #include "index/splitter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
+
+#include "run/prefetch.hpp"
 
 namespace dbscan::detail {
 namespace {
 
-// Only coordinates such as 1, 2, 4, 8, ... go this deep. Halving by count below it bounds the
-// recursion of every pass.
-constexpr unsigned max_depth = 256;
+// Only coordinates such as 1, 2, 4, 8, ... go this deep. Halving by count takes the rest.
+constexpr unsigned max_depth = max_tree_depth - 64;
 constexpr unsigned max_digit_bits = 11;
 constexpr std::size_t max_morton_dims = 4;
+constexpr std::size_t line_entries = cache_line / (sizeof(Key) + sizeof(Row));
+constexpr std::size_t short_range = 4096;
 
 }  // namespace
 
@@ -23,7 +27,7 @@ Splitter::Splitter(std::span<Row> order, const Layout& layout, const std::int64_
       solo_size_(solo_size),
       team_(team),
       keys_(order.size()),
-      sorted_(order.size()) {}
+      sorted_(order.size() + line_entries) {}
 
 std::pair<Range, Range> Splitter::split(Range range) {
   const Key* keys = &keys_[range.first];
@@ -167,22 +171,28 @@ void Splitter::sort_by_digit(Range& range, Key differing) {
     std::fill_n(counts, buckets, 0);
     for (std::size_t i = first; i < last; ++i) ++counts[digit(keys_[i])];
   });
-  Position start = range.first;
+  Position start = 0;
   for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
     for (std::size_t i = bucket; i < pieces * buckets; i += buckets)
       start += std::exchange(next[i], start);
   }
+  // A short range is sorted in memory that is in the cache already.
+  std::array<Entry, short_range + line_entries> nearby;
+  Entry* const sorted = range.size <= short_range ? nearby.data() : &sorted_[range.first];
   for_pieces(range, [&, digit](std::size_t piece, std::size_t first, std::size_t last) {
     Position* places = next + (piece * buckets);
     for (std::size_t i = first; i < last; ++i) {
       const Entry entry{keys_[i], order_[i]};
-      sorted_[places[digit(entry.key)]++] = entry;
+      Entry* place = sorted + places[digit(entry.key)]++;
+      *place = entry;
+      prefetch(place + line_entries);
     }
   });
   for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last; ++i) {
-      keys_[i] = sorted_[i].key;
-      order_[i] = sorted_[i].row;
+    const Entry* entry = sorted + (first - range.first);
+    for (std::size_t i = first; i < last; ++i, ++entry) {
+      keys_[i] = entry->key;
+      order_[i] = entry->row;
     }
   });
   range.sorted_from = static_cast<std::uint8_t>(shift);

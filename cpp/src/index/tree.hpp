@@ -33,6 +33,8 @@ class Tree {
   [[nodiscard]] const Node* nodes() const { return nodes_.data(); }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] bool is_leaf(NodeId id) const { return nodes_[id].children == 0; }
+  /// Children come in pairs, after the root.
+  static bool is_left(NodeId id) { return id % 2 == 1; }
   /// From left to right.
   [[nodiscard]] std::span<const NodeId> leaves() const {
     return {leaves_.data(), (node_count_ + 1) / 2};
@@ -44,10 +46,10 @@ class Tree {
     return {&order_[nodes_[id].first], nodes_[id].size};
   }
 
-  /// A leaf's worth of the rows that follow `rows`, which are a node's.
-  [[nodiscard]] std::span<const Row> rows_after(std::span<const Row> rows) const {
-    const Row* end = rows.data() + rows.size();
-    return {end, std::min<std::size_t>(leaf_capacity, order_.data() + size() - end)};
+  /// As many rows as `rows`, which are a node's, from a little further on: those to prefetch.
+  [[nodiscard]] const Row* ahead_of(std::span<const Row> rows) const {
+    return rows.data() + std::min<std::size_t>(2 * leaf_capacity, order_.data() + size() -
+                                                                      (rows.data() + rows.size()));
   }
 
   /// Calls `work(leaf)` for each leaf, in parallel.
@@ -65,12 +67,13 @@ class Tree {
         [&](std::size_t first, std::size_t last) { work(leaves().subspan(first, last - first)); });
   }
 
-  /// Like `for_leaves` from right to left, so that what follows a leaf is mostly done before it.
+  /// The same, with the runs handed out from right to left.
   template <class Work>
-  void for_leaves_backwards(Team& team, const Work& work) const {
-    const std::size_t last = leaves().size() - 1;
-    team.for_each(last + 1, leaves_per_piece(team),
-                  [&](std::size_t i) { work(leaves_[last - i]); });
+  void for_leaf_runs_backwards(Team& team, const Work& work) const {
+    const std::size_t end = leaves().size();
+    team.for_ranges(end, leaves_per_piece(team), [&](std::size_t first, std::size_t last) {
+      work(leaves().subspan(end - last, last - first));
+    });
   }
 
   /// Calls `at_leaf(leaf)` or `at_fork(node, left, right)` for each node, after its children.
@@ -79,13 +82,11 @@ class Tree {
     const auto fork = [&](NodeId id) { at_fork(id, nodes_[id].children, nodes_[id].children + 1); };
     team.for_each(branches_.size(), 1, [&](std::size_t i) {
       const Branch& branch = branches_[i];
-      for (const NodeId leaf :
-           leaves().subspan(branch.first_leaf, (branch.last - branch.first + 2) / 2))
-        at_leaf(leaf);
-      for (NodeId id = branch.last; id-- > branch.first;) {
-        if (!is_leaf(id)) fork(id);
+      for (NodeId node :
+           leaves().subspan(branch.first_leaf, (branch.last - branch.first + 2) / 2)) {
+        at_leaf(node);
+        while (node != branch.root && !is_left(node)) fork(node = nodes_[node].parent);
       }
-      if (!is_leaf(branch.root)) fork(branch.root);
     });
     for (const NodeId id : trunk_) fork(id);
   }

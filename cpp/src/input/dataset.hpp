@@ -25,8 +25,9 @@ struct Dataset {
   [[nodiscard]] std::size_t dims() const { return formula->dims(); }
 
   /// Writes `rows` as the formula places them, each `stride` values after the last.
-  void read(std::span<const Row> rows, double* out, std::size_t stride) const {
-    read_rows(points, rows, out, stride);
+  void read(std::span<const Row> rows, double* out, std::size_t stride,
+            const Row* ahead = nullptr) const {
+    read_rows(points, rows, out, stride, ahead);
     formula->place(out, rows.size(), stride);
   }
 

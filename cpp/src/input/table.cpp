@@ -8,6 +8,7 @@
 
 #include "input/checks.hpp"
 #include "run/buffer.hpp"
+#include "run/prefetch.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -91,20 +92,22 @@ std::uint32_t flaw(T value) {
 
 }  // namespace
 
-void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride) {
+void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride,
+               const Row* ahead) {
   with_type(points.scalar, [&]<class T>(T) {
     with_dims(points.columns, [&, points](auto dims) {
       for (const Row row : rows) {
+        if (ahead != nullptr) {
+          const std::byte* start = start_of(points, *ahead++);
+          prefetch(start);
+          prefetch(start + (static_cast<std::ptrdiff_t>(dims - 1) * points.column_stride));
+        }
         for_values<T>(start_of(points, row), dims, points.column_stride,
                       [&](std::size_t i, T value) { out[i] = static_cast<double>(value); });
         out += stride;
       }
     });
   });
-}
-
-void prefetch_rows(const Points& points, std::span<const Row> rows) {
-  for (const Row row : rows) prefetch(start_of(points, row));
 }
 
 bool all_usable(const Points& points, std::size_t first, std::size_t last) {

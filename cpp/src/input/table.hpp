@@ -26,10 +26,9 @@ void with_dims(std::size_t dims, const Work& work) {
 }
 
 /// Writes the values of `rows` to `out` as float64, each row `stride` values after the last.
-void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride);
-
-/// Starts to load the beginning of each of `rows`.
-void prefetch_rows(const Points& points, std::span<const Row> rows);
+/// Meanwhile it starts to load as many rows from `ahead`, if given.
+void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride,
+               const Row* ahead = nullptr);
 
 /// Whether float64 holds every value in rows [first, last) as an exact, finite number.
 bool all_usable(const Points& points, std::size_t first, std::size_t last);

@@ -11,6 +11,9 @@
 
 namespace dbscan::detail {
 
+/// Up to here each number of dimensions has kernels of its own.
+inline constexpr std::size_t few_dims = 3;
+
 /// How the points of a leaf stand to the box of a node.
 struct Contact {
   Mask some;  // These may have a neighbour in it.
@@ -28,6 +31,18 @@ struct Tile {
   RowSums* sums = nullptr;   // If given, a float64 filter also stores the sums of `near` here.
 };
 
+/// Target nodes that hold all that is within reach of a query node, from left to right. Each is a
+/// leaf, or small enough for one point to reach all of it.
+struct Vicinity {
+  static constexpr std::size_t capacity = 256;
+
+  // Their boxes, in the filter's type, with an array for each coordinate of either corner.
+  alignas(64) double float64[2 * few_dims][capacity];
+  alignas(64) float float32[2 * few_dims][capacity];
+  NodeId nodes[capacity];
+  std::size_t size;
+};
+
 /// Tests leaves of one tree, the queries, against nodes of another or the same, the targets.
 class Filter {
  public:
@@ -43,6 +58,16 @@ class Filter {
 
   /// Neither mask may be empty.
   virtual void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const = 0;
+
+  /// Whether all points of a target node are surely neighbours of each other.
+  [[nodiscard]] virtual bool is_clique(NodeId node) const = 0;
+
+  /// Finds the vicinity of a query node. Returns false if it is too large to list, and always past
+  /// `few_dims` or with limits that are not uniform.
+  [[nodiscard]] virtual bool survey(NodeId node, Vicinity& vicinity) const = 0;
+
+  /// Lists the nodes of a vicinity that the box of a leaf reaches, and returns their number.
+  virtual std::size_t shortlist(NodeId leaf, const Vicinity& vicinity, NodeId* out) const = 0;
 };
 
 /// A leaf of `size` points has one array of that length for each axis, from `first * dims` on. A
@@ -122,6 +147,10 @@ struct Kernels {
   void (*multiply)(const Matrix& left, const float* panel, float* out);
   /// The value that sorting would put at `n`, among a few dozen. It reads up to 24 past their end.
   double (*nth_lowest)(const double* values, std::size_t size, std::size_t n);
+  /// For angles within 360 degrees of zero, 8 at a time. Unlike the C library's functions it is
+  /// exact at right angles, so each pole is one place and 180 is -180, and it rounds alike on every
+  /// CPU.
+  void (*cos_and_sin)(const double* degrees, std::size_t size, double* cosines, double* sines);
 };
 
 /// The best kernels that this CPU runs and DBSCAN_SIMD allows.

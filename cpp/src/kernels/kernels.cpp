@@ -1,5 +1,6 @@
 // Compiled once for each instruction set. This is the one list of the kernels that exist.
 
+#include "kernels/angles.hpp"
 #include "kernels/norm_filter.hpp"
 #include "kernels/products.hpp"
 #include "kernels/ranking.hpp"
@@ -28,7 +29,10 @@ Filter* double_filter(const NormFilterSpec<double>& spec) {
 
 Filter* float_filter(const NormFilterSpec<float>& spec) {
   return with_norm(spec.norm, [&](auto norm) -> Filter* {
-    return new NormFilter<float, norm(), any_dims, StraightAxes<float>>(spec);
+    using Axes = StraightAxes<float>;
+    if (spec.targets.dims == 2) return new NormFilter<float, norm(), 2, Axes>(spec);
+    if (spec.targets.dims == 3) return new NormFilter<float, norm(), 3, Axes>(spec);
+    return new NormFilter<float, norm(), any_dims, Axes>(spec);
   });
 }
 
@@ -40,7 +44,7 @@ Filter* sketch_filter(const SketchFilterSpec& spec) { return new SketchFilter(sp
 
 }  // namespace
 
-const Kernels DBSCAN_KERNELS{arch_name,     double_filter, float_filter, integer_filter,
-                             sketch_filter, dot,           multiply,     nth_lowest};
+const Kernels DBSCAN_KERNELS{arch_name, double_filter, float_filter, integer_filter, sketch_filter,
+                             dot,       multiply,      nth_lowest,   cos_and_sin};
 
 }  // namespace dbscan::detail

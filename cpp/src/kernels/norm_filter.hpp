@@ -1,17 +1,16 @@
 #pragma once
 
-#include "kernels/axes.hpp"
+#include "kernels/boxes.hpp"
 
 namespace dbscan::detail {
 namespace {
 
-constexpr std::size_t any_dims = 0;
-
 /// Sums coordinate differences. In float64 each lane is the deciding formula, bit for bit. In
-/// float32 the limits leave room for the rounding. Only `any_dims` reports close calls.
+/// float32 the limits leave room for the rounding. With fixed `Dims`, float64 has no close calls.
 template <class T, Norm N, std::size_t Dims, class Axes>
 class NormFilter final : public Filter {
   using V = Vec<T>;
+  static constexpr bool in_float32 = std::is_same_v<T, float>;
   static constexpr std::size_t lanes = V::size;
   static constexpr std::size_t leaf_vectors = leaf_capacity / lanes;
 
@@ -20,30 +19,34 @@ class NormFilter final : public Filter {
   static constexpr std::size_t longest_run = Dims == any_dims ? registers / 8 : 8;
   static constexpr std::size_t tile_run = longest_run < leaf_vectors ? longest_run : leaf_vectors;
   // Each size of run is more code to compile, so the rarer kernels have fewer.
-  static constexpr bool common =
-      Dims == any_dims ? std::is_same_v<T, float> : N == Norm::l2 && registers == 32;
-  static constexpr std::size_t run_sizes = common ? 4 : Dims == any_dims ? 1 : 2;
-  static constexpr std::size_t probe_run = Dims == any_dims ? 4 : 16 / lanes;
+  static constexpr std::size_t run_sizes =
+      Dims == any_dims ? (in_float32 ? 4 : 1) : (lanes == 16 ? 1 : 2);
+  static constexpr std::size_t probe_run = Dims == any_dims || in_float32 ? 4 : 16 / lanes;
+  static constexpr bool surveys = Dims != any_dims && std::is_floating_point_v<T>;
 
  public:
   explicit NormFilter(const NormFilterSpec<T>& spec)
-      : queries_(spec.queries), targets_(spec.targets), limits_(spec.limits), axes_(spec) {}
+      : queries_(spec.queries),
+        targets_(spec.targets),
+        limits_(spec.limits),
+        axes_(spec),
+        boxes_(spec) {}
 
   [[nodiscard]] DBSCAN_KERNEL Contact probe(NodeId leaf, Mask rows, NodeId node) const override {
     const Node& points = queries_.nodes[leaf];
-    const T* box = targets_.boxes + (node * dims() * 2);
+    const T* box = boxes_.of(targets_, node);
     const auto least = [&](auto a, auto b, std::size_t axis) { return axes_.gap(a, b, axis); };
     const auto greatest = [&](auto a, auto b, std::size_t axis) { return axes_.span(a, b, axis); };
-    const T* own = queries_.boxes + (leaf * dims() * 2);
+    const T* own = boxes_.of(queries_, leaf);
     const bool by_boxes = Dims != any_dims && limits_.spread == Spread::uniform;
-    if (by_boxes && box_sum(own, box, least) > *limits_.outer) return {0, 0};
+    if (by_boxes && boxes_.least(own, box) > *limits_.outer) return {0, 0};
     // In many dimensions, a test of a fork of two or three leaves costs more than it spares.
     const Node& target = targets_.nodes[node];
     if (Dims == any_dims && target.children != 0 && target.size <= 2 * leaf_capacity)
       return {rows, 0};
     const bool small = limits_.inner != nullptr && limits_.spread != Spread::by_slot &&
-                       could_fit(box, limits_of(points, limits_.inner)[lowest(rows)]);
-    if (small && by_boxes && box_sum(own, box, greatest) <= *limits_.inner) return {rows, rows};
+                       boxes_.could_fit(box, limits_of(points, limits_.inner)[lowest(rows)]);
+    if (small && by_boxes && boxes_.greatest(own, box) <= *limits_.inner) return {rows, rows};
     const Mask some = within(points, rows, box, limits_.outer, least);
     return {some, small && some != 0 ? within(points, some, box, limits_.inner, greatest) : 0};
   }
@@ -51,11 +54,10 @@ class NormFilter final : public Filter {
   [[nodiscard]] double gap(NodeId leaf, unsigned slot, NodeId node) const override {
     const Node& points = queries_.nodes[leaf];
     const T* point = queries_.values + (points.first * dims()) + slot;
-    const T* box = targets_.boxes + (node * dims() * 2);
+    const T* box = boxes_.of(targets_, node);
     T sum = 0;
     for (std::size_t axis = 0; axis < dims(); ++axis) {
-      sum = add_axis<N>(sum, axes_.gap(point[axis * points.size],
-                                       Interval<T>{box[axis], box[dims() + axis]}, axis));
+      sum = add_axis<N>(sum, axes_.gap(point[axis * points.size], boxes_.side(box, axis), axis));
     }
     return static_cast<double>(sum);
   }
@@ -74,6 +76,13 @@ class NormFilter final : public Filter {
 
     for_runs<lanes, tile_run, run_sizes>(columns, [&]<std::size_t Run>(std::size_t first,
                                                                        Constant<Run>) {
+      const auto load = [&](std::size_t axis, std::size_t v) {
+        return V::load_unaligned(column_values + (axis * b.size) + first + (v * lanes));
+      };
+      V held[Dims + 1][Run];
+      unrolled<Dims>([&](std::size_t axis) {
+        unrolled<Run>([&](std::size_t v) { held[axis][v] = load(axis, v); });
+      });
       for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
                                                                Constant<Rows>) {
         V sums[Rows][Run];
@@ -82,8 +91,7 @@ class NormFilter final : public Filter {
         };
         const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
           unrolled<Run>([&](std::size_t v) {
-            const V column =
-                V::load_unaligned(column_values + (axis * b.size) + first + (v * lanes));
+            const V column = Dims == any_dims ? load(axis, v) : held[axis][v];
             unrolled<Rows>([&](std::size_t r) {
               const V difference =
                   axes.between(column, V(row_values[(axis * a.size) + slot[r]]), axis);
@@ -108,15 +116,38 @@ class NormFilter final : public Filter {
               });
           }
           const Mask maybe = near(r, outer);
-          writer.put(slot[r], first, maybe, Dims == any_dims ? near(r, inner) : maybe);
+          writer.put(slot[r], first, maybe,
+                     Dims == any_dims || in_float32 ? near(r, inner) : maybe);
         });
       });
     });
     writer.finish();
   }
 
+  [[nodiscard]] bool is_clique(NodeId node) const override {
+    const T* box = boxes_.of(targets_, node);
+    return limits_.spread == Spread::uniform && boxes_.greatest(box, box) <= *limits_.inner;
+  }
+
+  [[nodiscard]] DBSCAN_KERNEL bool survey([[maybe_unused]] NodeId node,
+                                          [[maybe_unused]] Vicinity& vicinity) const override {
+    if constexpr (surveys) {
+      return limits_.spread == Spread::uniform &&
+             boxes_.survey(boxes_.of(queries_, node), targets_, *limits_.outer, vicinity);
+    }
+    return false;
+  }
+
+  DBSCAN_KERNEL std::size_t shortlist([[maybe_unused]] NodeId leaf,
+                                      [[maybe_unused]] const Vicinity& vicinity,
+                                      [[maybe_unused]] NodeId* out) const override {
+    if constexpr (surveys)
+      return boxes_.shortlist(boxes_.of(queries_, leaf), *limits_.outer, vicinity, out);
+    return 0;
+  }
+
  private:
-  [[nodiscard]] std::size_t dims() const { return Dims == any_dims ? targets_.dims : Dims; }
+  [[nodiscard]] std::size_t dims() const { return boxes_.dims(); }
 
   [[nodiscard]] const T* limits_of(const Node& leaf, const T* limits) const {
     return limits_.spread == Spread::by_position ? limits + leaf.first : limits;
@@ -128,28 +159,8 @@ class NormFilter final : public Filter {
   }
 
   static V add(const V& sum, const V& difference) {
-    if constexpr (N == Norm::l2 && std::is_same_v<T, float>)
-      return fma(difference, difference, sum);
+    if constexpr (N == Norm::l2 && in_float32) return fma(difference, difference, sum);
     return add_axis<N>(sum, difference);
-  }
-
-  template <class Difference>
-  T box_sum(const T* a, const T* b, const Difference& difference) const {
-    T sum = 0;
-    for (std::size_t axis = 0; axis < dims(); ++axis) {
-      sum = add_axis<N>(sum, difference(Interval<T>{a[axis], a[dims() + axis]},
-                                        Interval<T>{b[axis], b[dims() + axis]}, axis));
-    }
-    return sum;
-  }
-
-  /// Whether a point at the middle of `box` would have all of it within `limit`.
-  bool could_fit(const T* box, T limit) const {
-    T sum = 0;
-    for (std::size_t axis = 0; axis < dims() && (Dims != any_dims || sum <= limit); ++axis) {
-      sum = add_axis<N>(sum, axes_.between((box[dims() + axis] - box[axis]) / 2, T{0}, axis));
-    }
-    return sum <= limit;
   }
 
   /// Those of `rows` whose differences from `box` sum to at most their limits.
@@ -162,7 +173,7 @@ class NormFilter final : public Filter {
       if (Dims == any_dims && ((rows >> first) & first_slots(probe_run * lanes)) == 0) continue;
       V sums[probe_run];
       const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
-        const Interval<V> side{V(box[axis]), V(box[dims() + axis])};
+        const auto side = boxes_.template side<V>(box, axis);
         unrolled<probe_run>([&](std::size_t v) {
           const V x = difference(
               V::load_unaligned(values + (axis * leaf.size) + first + (v * lanes)), side, axis);
@@ -183,6 +194,7 @@ class NormFilter final : public Filter {
   ColumnsView<T> targets_;
   Limits<T> limits_;
   Axes axes_;
+  BoxSums<T, N, Dims, Axes> boxes_;
 };
 
 }  // namespace

@@ -55,6 +55,16 @@ class SketchFilter final : public Filter {
     return spec_.boxes->gap(leaf, slot, node);
   }
 
+  // Sketches are never sure, and have too many dimensions for a vicinity.
+  [[nodiscard]] bool is_clique(NodeId /*node*/) const override { return false; }
+  [[nodiscard]] bool survey(NodeId /*node*/, Vicinity& /*vicinity*/) const override {
+    return false;
+  }
+  std::size_t shortlist(NodeId /*leaf*/, const Vicinity& /*vicinity*/,
+                        NodeId* /*out*/) const override {
+    return 0;
+  }
+
   DBSCAN_KERNEL void compare(NodeId leaf, Mask rows, NodeId other, Mask columns,
                              Tile& tile) const override {
     const Node a = spec_.queries.nodes[leaf];

@@ -63,14 +63,17 @@ class Formula {
   [[nodiscard]] virtual Band band(double reach) const;
 
   /// The greatest length, in the norm, of a pair that is within `reach`.
-  [[nodiscard]] double longest(double reach) const { return length_of(band(reach).outer) / scale_; }
+  [[nodiscard]] double longest(double reach) const { return unscaled_length(band(reach).outer); }
 
   /// The distance of a pair from its sum, if bands have no close calls and nothing left its range.
-  [[nodiscard]] virtual double distance_of(double sum) const { return length_of(sum) / scale_; }
+  [[nodiscard]] virtual double distance_of(double sum) const { return unscaled_length(sum); }
 
   /// The length whose sum is `sum`, and the reverse.
   [[nodiscard]] double length_of(double sum) const;
   [[nodiscard]] double sum_of(double length) const;
+
+  /// The length of a pair whose scaled differences give `sum`.
+  [[nodiscard]] double unscaled_length(double sum) const { return length_of(sum) / scale_; }
 
  protected:
   /// How far apart two placed rows are along one axis.

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "input/checks.hpp"
+#include "kernels/filter.hpp"
 #include "metrics/formula.hpp"
 #include "metrics/last_passing.hpp"
 
@@ -13,50 +14,6 @@ namespace {
 using std::numbers::pi;
 
 constexpr double earth_radius = 6'371'008.8;
-
-struct Direction {
-  double cos;
-  double sin;
-};
-
-/// The angles of a few rows. Working on them together hides the latency of the long polynomials.
-constexpr std::size_t batch_rows = 4;
-using Angles = std::array<double, 2 * batch_rows>;
-
-/// Unlike the C library's functions, this is exact at right angles, so each pole is one place and
-/// 180 is -180, and it rounds alike on every CPU. The angles are within 360 degrees of zero.
-std::array<Direction, 2 * batch_rows> directions_of(const Angles& degrees) {
-  // Taylor's terms: 1/0!, 1/1!, -1/2!, -1/3!, ... The next is below 2^-58 within 45 degrees.
-  static constexpr auto terms = [] {
-    std::array<double, 18> term{1, 1};
-    for (std::size_t k = 2; k < term.size(); ++k) {
-      term[k] = -term[k - 2] / static_cast<double>(k * (k - 1));
-    }
-    return term;
-  }();
-  static constexpr std::array<Direction, 4> quarters{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
-
-  std::array<int, 2 * batch_rows> turns;
-  Angles cosines;
-  Angles sines;
-  for (std::size_t i = 0; i < degrees.size(); ++i) {
-    turns[i] = static_cast<int>((degrees[i] * (1.0 / 90)) + 4.5);
-    const double x = (degrees[i] - ((turns[i] - 4) * 90.0)) * (pi / 180);
-    Direction rest{terms[16], terms[17]};
-    for (std::size_t k = 16; k > 0; k -= 2) {
-      rest = {(rest.cos * (x * x)) + terms[k - 2], (rest.sin * (x * x)) + terms[k - 1]};
-    }
-    cosines[i] = rest.cos;
-    sines[i] = rest.sin * x;
-  }
-  std::array<Direction, 2 * batch_rows> directions;
-  for (std::size_t i = 0; i < degrees.size(); ++i) {
-    const Direction quarter = quarters[static_cast<unsigned>(turns[i]) % 4];
-    directions[i] = {(quarter.cos * cosines[i]) - (quarter.sin * sines[i]),
-                     (quarter.sin * cosines[i]) + (quarter.cos * sines[i])};
-  }
-  return directions;
-}
 
 /// The chord between unit vectors, against the chord of eps.
 class Sphere final : public Formula {
@@ -78,19 +35,23 @@ class Sphere final : public Formula {
   }
 
   void place(double* rows, std::size_t count, std::size_t stride) const override {
+    constexpr std::size_t batch_rows = 64;
+    std::array<double, 2 * batch_rows> angles;
+    std::array<double, 2 * batch_rows> cosines;
+    std::array<double, 2 * batch_rows> sines;
     for (std::size_t first = 0; first < count; first += batch_rows) {
-      const std::size_t size = std::min(batch_rows, count - first);
-      Angles angles{};
-      for (std::size_t i = 0; i < 2 * size; ++i)
-        angles[i] = in_degrees(rows[((first + (i / 2)) * stride) + (i % 2)]);
-      const auto directions = directions_of(angles);
-      for (std::size_t i = 0; i < size; ++i) {
-        const Direction latitude = directions[2 * i];
-        const Direction longitude = directions[(2 * i) + 1];
-        double* row = rows + ((first + i) * stride);
-        row[0] = latitude.cos * longitude.cos;
-        row[1] = latitude.cos * longitude.sin;
-        row[2] = latitude.sin;
+      const std::size_t size = 2 * std::min(batch_rows, count - first);
+      double* row = rows + (first * stride);
+      std::fill_n(&angles[(size - 1) / 8 * 8], 8, 0.0);
+      for (std::size_t i = 0; i < size; i += 2) {
+        angles[i] = in_degrees(row[i / 2 * stride]);
+        angles[i + 1] = in_degrees(row[(i / 2 * stride) + 1]);
+      }
+      kernels_.cos_and_sin(angles.data(), size, cosines.data(), sines.data());
+      for (std::size_t i = 0; i < size; i += 2, row += stride) {
+        row[0] = cosines[i] * cosines[i + 1];
+        row[1] = cosines[i] * sines[i + 1];
+        row[2] = sines[i];
       }
     }
   }
@@ -133,6 +94,7 @@ class Sphere final : public Formula {
                : "geo takes degrees, so for projected coordinates use the euclidean metric";
   }
 
+  const Kernels& kernels_ = best_kernels();
   bool degrees_;
   double radius_;
 };

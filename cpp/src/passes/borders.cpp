@@ -12,9 +12,8 @@ namespace {
 /// Finds the lowest cluster that each row touches, and on request whether it touches another.
 class Touch : Search<Touch> {
  public:
-  Touch(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf, bool find_rivals,
-        Team& team)
-      : Search(neighbours, leaf, team), clusters_(clusters), find_rivals_(find_rivals) {
+  Touch(Origin& origin, const Clusters& clusters, bool find_rivals)
+      : Search(origin), clusters_(clusters), find_rivals_(find_rivals) {
     lowest.fill(no_cluster);
   }
 
@@ -85,8 +84,7 @@ class Touch : Search<Touch> {
 /// Finds the nearest core point of each row.
 class Nearest : Search<Nearest> {
  public:
-  Nearest(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf, Team& team)
-      : Search(neighbours, leaf, team), clusters_(clusters) {}
+  Nearest(Origin& origin, const Clusters& clusters) : Search(origin), clusters_(clusters) {}
 
   void run(Mask rows, LeafClusters& out) {
     rows_ = rows;
@@ -151,12 +149,11 @@ class Nearest : Search<Nearest> {
 
 }  // namespace
 
-LeafClusters attach_borders(const Neighbours& neighbours, const Clusters& clusters, NodeId leaf,
-                            const Fringe& fringe, Border rule, Team& team) {
-  Touch touch(neighbours, clusters, leaf, rule == Border::nearest, team);
+LeafClusters attach_borders(Origin& origin, const Clusters& clusters, const Fringe& fringe,
+                            Border rule) {
+  Touch touch(origin, clusters, rule == Border::nearest);
   if (rule != Border::noise && fringe.rows != 0) touch.run(fringe);
-  if (touch.contested != 0)
-    Nearest(neighbours, clusters, leaf, team).run(touch.contested, touch.lowest);
+  if (touch.contested != 0) Nearest(origin, clusters).run(touch.contested, touch.lowest);
   return touch.lowest;
 }
 

@@ -12,11 +12,16 @@ constexpr std::size_t least_pair_dims = 11;
 
 class OutwardCount : Search<OutwardCount> {
  public:
-  OutwardCount(const Neighbours& neighbours, NodeId leaf, std::int64_t min_pts, Team& team)
-      : Search(neighbours, leaf, team), min_pts_(min_pts), open_(targets_.slots(leaf)) {}
+  OutwardCount(Origin& origin, std::int64_t min_pts)
+      : Search(origin), min_pts_(min_pts), open_(targets_.slots(leaf_)) {}
 
   void run(CorePoints& points) {
-    search_all(open_);
+    if (const auto clique = origin_.clique()) {
+      engulf(*clique, open_);
+      search_round(*clique, open_);
+    } else {
+      search_all(open_);
+    }
     points.core[leaf_] = targets_.slots(leaf_) & ~open_;
     Fringe fringe{slots_where(open_, [&](unsigned row) { return found_[row] > 1; })};
     if (fringe.rows != 0 && noted_ < notes_.size()) {
@@ -78,10 +83,9 @@ class OutwardCount : Search<OutwardCount> {
 
 /// Each leaf searches outward until its own points have enough neighbours.
 CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Team& team) {
-  const Tree& tree = neighbours.targets().tree;
-  CorePoints points(tree);
-  tree.for_leaves(team,
-                  [&](NodeId leaf) { OutwardCount(neighbours, leaf, min_pts, team).run(points); });
+  CorePoints points(neighbours.targets().tree);
+  search_from_leaves(neighbours, team,
+                     [&](Origin& origin) { OutwardCount(origin, min_pts).run(points); });
   return points;
 }
 

@@ -35,11 +35,11 @@ struct Tally {
 
 class PairCount : Search<PairCount> {
  public:
-  PairCount(const Neighbours& neighbours, NodeId leaf, Tally& tally, Team& team)
-      : Search(neighbours, leaf, team), tally_(tally), zones_(targets_.size()) {}
+  PairCount(Origin& origin, Tally& tally)
+      : Search(origin), tally_(tally), zones_(targets_.size()) {}
 
   void count_within() { count_for(leaf_, open(leaf_), leaf_, targets_.slots(leaf_), 0); }
-  void count_later() { search_later(targets_.slots(leaf_)); }
+  void count_later() { search_later(targets_.slots(leaf_), leaf_); }
 
  private:
   friend Search;
@@ -118,11 +118,11 @@ CorePoints count_pairs(const Neighbours& neighbours, std::int64_t min_pts, Team&
   const Tree& tree = neighbours.targets().tree;
   const double end = team.hold_progress();
   Tally tally(tree, min_pts, team);
-  tree.for_leaves(team,
-                  [&](NodeId leaf) { PairCount(neighbours, leaf, tally, team).count_within(); });
+  search_from_leaves(neighbours, team,
+                     [&](Origin& origin) { PairCount(origin, tally).count_within(); });
   team.next_loop_ends_at(end, Team::Pace::rising);
-  tree.for_leaves_backwards(
-      team, [&](NodeId leaf) { PairCount(neighbours, leaf, tally, team).count_later(); });
+  search_backwards(neighbours, team,
+                   [&](Origin& origin) { PairCount(origin, tally).count_later(); });
 
   CorePoints points(tree);
   tree.for_leaves(team, [&](NodeId leaf) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "index/tree.hpp"
+#include "run/prefetch.hpp"
 
 namespace dbscan::detail {
 
@@ -25,6 +26,14 @@ class DisjointSets {
 
   [[nodiscard]] Position parent(Position position) const {
     return parents_[position].load(relaxed);
+  }
+
+  /// Starts to load what joins will need of a leaf's worth of positions.
+  void prepare(Position first) const {
+    for (std::size_t i = 0; i < leaf_capacity; i += cache_line / sizeof(Position)) {
+      prefetch(&parents_[first + i]);
+      prefetch(&tree_.rows(0)[first + i]);
+    }
   }
 
   /// Halves the path as it goes.

@@ -10,8 +10,8 @@ constexpr auto relaxed = std::memory_order_relaxed;
 /// Breadth-first search inside one leaf, with a mask as the front.
 class LeafExpansion : Search<LeafExpansion> {
  public:
-  LeafExpansion(const Neighbours& neighbours, NodeId leaf, Mask core, Expansion& state, Team& team)
-      : Search(neighbours, leaf, team), state_(state), unreached_(core) {}
+  LeafExpansion(Origin& origin, Mask core, Expansion& state)
+      : Search(origin), state_(state), unreached_(core) {}
 
   void run() {
     const Mask core = unreached_;
@@ -22,7 +22,8 @@ class LeafExpansion : Search<LeafExpansion> {
     const bool compact = core != 0 && is_one_fragment(core);
     while (unreached_ != 0) {
       const Mask fragment = compact ? std::exchange(unreached_, 0) : next_fragment();
-      const Position root = plant(fragment);
+      const Position root = lowest_row(fragment);
+      state_.sets.start(first_, compact ? bit(root - first_) : fragment, root);
       seeds |= bit(root - first_);
       if (count(fragment) > count(largest)) {
         largest = fragment;
@@ -37,7 +38,7 @@ class LeafExpansion : Search<LeafExpansion> {
  private:
   /// Tries to show that cheaply, as it can where points are dense. If not, fills the tile.
   bool is_one_fragment(Mask core) {
-    if (neighbours_.probe(leaf_, core, leaf_).all != 0) return true;
+    if (neighbours_.is_clique(leaf_) || neighbours_.probe(leaf_, core, leaf_).all != 0) return true;
     const Mask scouts = core & 0x1111111111111111U;
     compare(scouts, leaf_, core);
     Mask reached = bit(lowest(scouts != 0 ? scouts : core));
@@ -65,17 +66,14 @@ class LeafExpansion : Search<LeafExpansion> {
     return before & ~unreached_;
   }
 
-  /// Makes a set of `fragment`, and returns its root.
-  Position plant(Mask fragment) {
+  [[nodiscard]] Position lowest_row(Mask fragment) const {
     // The row is in the high half, so that one comparison finds both it and its position.
     std::uint64_t least = UINT64_MAX;
     const Row* rows = targets_.rows(leaf_).data();
     for_slots(fragment, [&](unsigned slot) {
       least = std::min(least, (std::uint64_t{rows[slot]} << 32U) | slot);
     });
-    const Position root = first_ + static_cast<Position>(least);
-    state_.sets.start(first_, fragment, root);
-    return root;
+    return first_ + static_cast<Position>(least);
   }
 
   Expansion& state_;
@@ -86,13 +84,14 @@ class LeafExpansion : Search<LeafExpansion> {
 /// one pair at most, and none if it is this leaf's cluster.
 class CrossExpansion : Search<CrossExpansion> {
  public:
-  CrossExpansion(const Neighbours& neighbours, NodeId leaf, const Buffer<Mask>& core,
-                 Expansion& state, Team& team)
-      : Search(neighbours, leaf, team), sets_(state.sets), bonds_(state.bonds), core_(core) {}
+  CrossExpansion(Origin& origin, const Buffer<Mask>& core, Expansion& state)
+      : Search(origin), sets_(state.sets), bonds_(state.bonds), core_(core) {}
 
   void run() {
-    if (core_[leaf_] != 0) search_later(core_[leaf_]);
-    for (NodeId node = leaf_; is_left(node);) leave(node = targets_[node].parent);
+    constexpr Position ahead = 4 * leaf_capacity;
+    if (first_ >= ahead) sets_.prepare(first_ - ahead);
+    if (core_[leaf_] != 0) search_later(core_[leaf_], origin_.clique().value_or(leaf_));
+    for (NodeId node = leaf_; Tree::is_left(node);) leave(node = targets_[node].parent);
   }
 
  private:
@@ -146,15 +145,17 @@ class CrossExpansion : Search<CrossExpansion> {
     for_slots(tile_.hit, [&](unsigned row) {
       const Position query = targets_[leaf].first + row;
       const bool stray = (ours & bit(row)) != 0;
+      const Position own = stray ? query : anchor(leaf);
       for (Mask near = stray ? tile_.near[row] : tile_.near[row] & ~done; near != 0;) {
         const unsigned column = pop(near);
-        if ((tile_.sure[row] & bit(column)) == 0 &&
-            sets_.root(query) != sets_.root(first + column) &&
+        const bool anchored = (held & bit(column)) != 0;
+        const Position theirs = anchored ? anchor(other) : first + column;
+        if ((tile_.sure[row] & bit(column)) == 0 && sets_.root(own) != sets_.root(theirs) &&
             !neighbours_.confirm(query, first + column)) {
           continue;
         }
-        sets_.join(query, first + column);
-        const Mask reached = (held & bit(column)) != 0 ? held : bit(column);
+        sets_.join(own, theirs);
+        const Mask reached = anchored ? held : bit(column);
         near &= ~reached;
         if (!stray) done |= reached;
       }
@@ -193,16 +194,25 @@ Expansion expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core
   Expansion state(tree);
   const double end = team.hold_progress();
   tree.bottom_up(
-      team, [&](NodeId leaf) { LeafExpansion(neighbours, leaf, core[leaf], state, team).run(); },
+      team,
+      [&](NodeId leaf) {
+        Origin origin(neighbours, team, leaf);
+        LeafExpansion(origin, core[leaf], state).run();
+      },
       [&](NodeId node, NodeId left, NodeId right) {
-        const Position anchor = std::min(state.bonds[left].anchor, state.bonds[right].anchor);
+        const auto [anchor, other] =
+            std::minmax(state.bonds[left].anchor, state.bonds[right].anchor);
+        const bool whole = anchor == nowhere || ((state.bonds[left].strays.load(relaxed) |
+                                                  state.bonds[right].strays.load(relaxed)) == 0 &&
+                                                 neighbours.is_clique(node));
+        if (whole && other != nowhere) state.sets.join(anchor, other);
         state.bonds[node].anchor = anchor;
-        state.bonds[node].strays.store(anchor != nowhere ? 1 : 0, relaxed);
+        state.bonds[node].strays.store(whole ? 0 : 1, relaxed);
       });
   team.next_loop_ends_at(end,
                          neighbours.targets().sketches ? Team::Pace::rising : Team::Pace::even);
-  tree.for_leaves_backwards(
-      team, [&](NodeId leaf) { CrossExpansion(neighbours, leaf, core, state, team).run(); });
+  search_backwards(neighbours, team,
+                   [&](Origin& origin) { CrossExpansion(origin, core, state).run(); });
   return state;
 }
 

@@ -61,13 +61,13 @@ using Sums = std::array<double, leaf_capacity>;
 /// Sums the magnitudes of the neighbours' weights of one sign, each row until it has `enough`.
 class OneSignSum : Search<OneSignSum> {
  public:
-  OneSignSum(const Neighbours& neighbours, NodeId leaf, const Weights& weights,
-             const Buffer<Share>& shares, const Sums& enough, Team& team)
-      : Search(neighbours, leaf, team),
+  OneSignSum(Origin& origin, const Weights& weights, const Buffer<Share>& shares,
+             const Sums& enough)
+      : Search(origin),
         weights_(weights),
         shares_(shares),
         enough_(enough),
-        open_(targets_.slots(leaf)) {}
+        open_(targets_.slots(leaf_)) {}
 
   Sums run() {
     if (shares_[0].magnitude > 0) search_all(open_);
@@ -127,9 +127,8 @@ class OneSignSum : Search<OneSignSum> {
 /// Settles the rows whose rounded sums are too close to call.
 class ExactWeightSum : Search<ExactWeightSum> {
  public:
-  ExactWeightSum(const Neighbours& neighbours, NodeId leaf, const Weights& weights, Mask rows,
-                 Team& team)
-      : Search(neighbours, leaf, team), weights_(weights), rows_(rows), sums_(count(rows)) {}
+  ExactWeightSum(Origin& origin, const Weights& weights, Mask rows)
+      : Search(origin), weights_(weights), rows_(rows), sums_(count(rows)) {}
 
   Mask reaching(std::int64_t min_pts) {
     search_all(rows_);
@@ -179,12 +178,13 @@ CorePoints sum_weights(const Neighbours& neighbours, std::int64_t min_pts, Team&
 
   CorePoints points(tree);
   team.next_loop_ends_at(end);
-  tree.for_leaves(team, [&](NodeId leaf) {
-    const Sums losses = OneSignSum(neighbours, leaf, weights, weights.losses, endless, team).run();
+  search_from_leaves(neighbours, team, [&](Origin& origin) {
+    const NodeId leaf = origin.leaf;
+    const Sums losses = OneSignSum(origin, weights, weights.losses, endless).run();
     Sums enough;
     std::ranges::transform(losses, enough.begin(),
                            [&](double loss) { return (goal + loss) * (1 + (2 * weights.error)); });
-    const Sums gains = OneSignSum(neighbours, leaf, weights, weights.gains, enough, team).run();
+    const Sums gains = OneSignSum(origin, weights, weights.gains, enough).run();
 
     // Sums that overflowed are close calls too.
     const Mask all = tree.slots(leaf);
@@ -194,8 +194,7 @@ CorePoints sum_weights(const Neighbours& neighbours, std::int64_t min_pts, Team&
       return !(gains[row] * (1 + (2 * weights.error)) < goal + losses[row] &&
                gains[row] < 0x1p1000);
     });
-    if (close != 0)
-      core |= ExactWeightSum(neighbours, leaf, weights, close, team).reaching(min_pts);
+    if (close != 0) core |= ExactWeightSum(origin, weights, close).reaching(min_pts);
     points.core[leaf] = core;
     points.fringe[leaf] = {all & ~core};
   });

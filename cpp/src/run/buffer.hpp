@@ -24,13 +24,6 @@ class Block {
   std::unique_ptr<void, Release> memory_;
 };
 
-/// Starts to load the memory at `address`, which will soon be needed.
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 /// An array that starts uninitialised, so that the threads that fill it also fault it in.
 template <class T>
 class Buffer {

@@ -19,6 +19,7 @@ struct Index {
 
   const Dataset& data;
   const Route& route;
+  Grain grain;  // The route's, unless the rows turn out too far apart to share a float32 band.
   std::optional<Sketches> sketches;
   Tree tree;
   Columns<double> float64;

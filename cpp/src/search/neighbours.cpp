@@ -6,7 +6,7 @@
 namespace dbscan::detail {
 namespace {
 
-constexpr std::size_t failures_per_count = 61;
+constexpr std::size_t calls_per_count = 61;
 
 template <class T>
 const T* filled(std::array<T, leaf_capacity>& limits, T value) {
@@ -22,6 +22,36 @@ NormFilterSpec<T> gate(const Columns<T>& queries, const Columns<T>& targets, con
 /// A factor on a length that covers the rounding of a float32 sum of `dims` terms, and the
 /// deciding formula's, twice over.
 float float32_margin(std::size_t dims) { return static_cast<float>(dims + 8) * 0x1p-23F; }
+
+/// The limits on a float32 sum, for a query whose rounded coordinates sum to `own` in the norm.
+///
+/// Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
+/// is at most r longer than it. So their distance changes by little more than 2^-23 (length + r).
+template <Norm N>
+class Float32Band {
+ public:
+  Float32Band(const Band& lengths, const Float32Plan& plan)
+      : inner_(static_cast<float>(lengths.inner * plan.scale)),
+        outer_(static_cast<float>(lengths.outer * plan.scale)),
+        margin_(float32_margin(plan.centre.size())) {}
+
+  [[nodiscard]] float inner(float own) const {
+    const float sure = (inner_ * (1 - margin_)) - slack(own);
+    return sure > 0 ? add_axis<N>(0.0F, sure) : -1;
+  }
+  [[nodiscard]] float outer(float own) const {
+    return add_axis<N>(0.0F, (outer_ + slack(own)) * (1 + margin_));
+  }
+
+ private:
+  [[nodiscard]] float slack(float own) const {
+    return (0x1.1p-23F * ((N == Norm::l2 ? std::sqrt(own) : own) + outer_)) + 0x1p-40F;
+  }
+
+  float inner_;
+  float outer_;
+  float margin_;
+};
 
 /// Two points, read afresh from the caller's table.
 class PlacedPair {
@@ -52,13 +82,12 @@ Neighbours::Neighbours(const Index& queries, const Index& targets, double reach,
     : queries_(queries), targets_(targets), kernels_(*targets.route.kernels), reach_(reach) {
   const Formula& formula = *targets.data.formula;
   const Band band = formula.band(reach);
-  lengths_ = {formula.length_of(band.inner) / formula.scale(),
-              formula.length_of(band.outer) / formula.scale()};
+  lengths_ = {formula.unscaled_length(band.inner), formula.unscaled_length(band.outer)};
   if (targets.sketches) {
     sketch_limits_.fill(sketch_limit(lengths_.outer));
     filter_sketches(Spread::uniform);
-  } else if (const auto* plan = std::get_if<Float32Plan>(&targets.route.plan)) {
-    filter_in_float32(*plan, team);
+  } else if (targets.grain == Grain::float32) {
+    filter_in_float32(team);
   } else {
     const double* outer = filled(real_limits_[0], band.outer);
     // A sum of 0 does not show that two points coincide: their squares may have underflowed.
@@ -91,23 +120,27 @@ void Neighbours::filter_in_float64(const Limits<double>& limits) {
                                        formula.norm(), period, formula.scale()}));
 }
 
-// Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
-// is at most r longer than it. So the pair's distance changes by little more than 2^-23 (length +
-// r), and each query gets its own band: an outlier's wide one costs the others nothing.
-void Neighbours::filter_in_float32(const Float32Plan& plan, Team& team) {
+// Each query gets its own band, so that an outlier's wide one costs the others nothing. In few
+// dimensions that would cost too much; there the band of the furthest corner serves all.
+void Neighbours::filter_in_float32(Team& team) {
   const Tree& tree = queries_.tree;
   const ColumnsView<float> columns = queries_.float32.view();
   const Norm norm = targets_.data.formula->norm();
-  const auto inner = static_cast<float>(lengths_.inner * plan.scale);
-  const auto outer = static_cast<float>(lengths_.outer * plan.scale);
-  const float margin = float32_margin(columns.dims);
-  for (auto* limits : {&inner_, &outer_}) {
-    *limits = Buffer<float>(tree.size() + leaf_capacity);
-    std::fill_n(limits->data() + tree.size(), leaf_capacity, 0.0F);
-  }
+  const bool shared = columns.dims <= few_dims;
+  const std::size_t size = shared ? 0 : tree.size();
+  inner_ = Buffer<float>(size + leaf_capacity);
+  outer_ = Buffer<float>(size + leaf_capacity);
 
   with_norm(norm, [&](auto known) {
-    const auto sum_of = [](float length) { return add_axis<decltype(known)::value>(0.0F, length); };
+    const Float32Band<known()> band(lengths_, std::get<Float32Plan>(targets_.route.plan));
+    float corner = 0;
+    for (std::size_t axis = 0; axis < columns.dims; ++axis) {
+      corner = add_axis<known()>(corner,
+                                 larger(-columns.boxes[axis], columns.boxes[columns.dims + axis]));
+    }
+    std::fill_n(&inner_[size], leaf_capacity, band.inner(corner));
+    std::fill_n(&outer_[size], leaf_capacity, band.outer(corner));
+    if (shared) return;
     tree.for_leaves(team, [&](NodeId id) {
       const Node leaf = tree[id];
       std::array<float, leaf_capacity> sums{};
@@ -116,20 +149,14 @@ void Neighbours::filter_in_float32(const Float32Plan& plan, Team& team) {
         for (std::size_t i = 0; i < leaf.size; ++i) sums[i] = add_axis<known()>(sums[i], column[i]);
       }
       for (std::size_t i = 0; i < leaf.size; ++i) {
-        const float length = known() == Norm::l2 ? std::sqrt(sums[i]) : sums[i];
-        const float slack = (0x1.1p-23F * (length + outer)) + 0x1p-40F;
-        const float sure = (inner * (1 - margin)) - slack;
-        inner_[leaf.first + i] = sure > 0 ? sum_of(sure) : -1;
-        outer_[leaf.first + i] = sum_of((outer + slack) * (1 + margin));
+        inner_[leaf.first + i] = band.inner(sums[i]);
+        outer_[leaf.first + i] = band.outer(sums[i]);
       }
     });
   });
-  space_.reset(kernels_.float_filter({columns,
-                                      targets_.float32.view(),
-                                      {inner_.data(), outer_.data(), Spread::by_position},
-                                      norm,
-                                      nullptr,
-                                      1}));
+  const Limits<float> limits{inner_.data(), outer_.data(),
+                             shared ? Spread::uniform : Spread::by_position};
+  space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, nullptr, 1}));
 }
 
 float Neighbours::sketch_limit(double length) const {
@@ -195,11 +222,13 @@ void Neighbours::pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile)
 }
 
 void Neighbours::watch_close_calls() {
-  const Grain grain = grain_of(targets_.route);
-  if (grain == Grain::float64 || lengths_.inner != lengths_.outer) return;
-  const std::size_t per_point = grain == Grain::sketches ? 64 : 4;
-  patience_ =
-      static_cast<std::int64_t>(((per_point * targets_.tree.size()) + 20'000) / failures_per_count);
+  if (targets_.grain == Grain::float64 || lengths_.inner != lengths_.outer) return;
+  // In few dimensions float64 is nearly as fast, so even close calls that hold are too dear.
+  watches_all_ = targets_.data.dims() <= few_dims;
+  const std::size_t n = targets_.tree.size();
+  const std::size_t allowed =
+      watches_all_ ? 1000 + (n / 32) : 20'000 + (n * (targets_.sketches ? 64 : 4));
+  patience_ = static_cast<std::int64_t>(allowed / calls_per_count);
 }
 
 // Each case undoes the widening of that route's outer limit.
@@ -210,9 +239,10 @@ double Neighbours::least_length(NodeId leaf, unsigned slot, NodeId node) const {
     return ((length * (1 - float32_margin(leading_dims))) - plan->sketch_length(0)) /
            plan->quantiser.scale();
   }
-  if (const auto* plan = std::get_if<Float32Plan>(&targets_.route.plan)) {
-    const double widened = formula.length_of(outer_[queries_.tree[leaf].first + slot]);
-    return ((length - widened) / plan->scale) + lengths_.outer;
+  if (targets_.grain == Grain::float32) {
+    const Position query = formula.dims() <= few_dims ? 0 : queries_.tree[leaf].first + slot;
+    const double scale = std::get<Float32Plan>(targets_.route.plan).scale;
+    return ((length - formula.length_of(outer_[query])) / scale) + lengths_.outer;
   }
   return length > 0x1p-500 ? length * (1 - 0x1p-40) / formula.scale() : 0;
 }
@@ -225,13 +255,13 @@ bool Neighbours::confirm(Position query, Position target) const {
     if (bounds.high <= lengths_.inner) return true;
   }
   const PlacedPair pair(queries_, query, targets_, target);
-  if (pair.coincides() || pair.distance() <= reach_) return true;
-  // Only a few failures are counted, so that threads seldom share the counter.
-  if ((query + target) % failures_per_count == 0 &&
+  const bool holds = pair.coincides() || pair.distance() <= reach_;
+  // Only a few calls are counted, so that threads seldom share the counter.
+  if ((watches_all_ || !holds) && (query + target) % calls_per_count == 0 &&
       patience_.fetch_sub(1, std::memory_order_relaxed) <= 0) {
     throw TooCoarse(targets_.sketches ? Grain::float32 : Grain::float64);
   }
-  return false;
+  return holds;
 }
 
 double Neighbours::distance(Position query, Position target) const {

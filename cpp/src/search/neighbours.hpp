@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <memory>
@@ -9,8 +10,8 @@
 
 namespace dbscan::detail {
 
-/// A route has proved too coarse: the formula keeps turning down its close calls. A sample can miss
-/// the causes, such as masses of repeats a rounding beyond eps, or a fill value of 1e20.
+/// A route has proved too coarse: the formula is swamped by its close calls. A sample can miss the
+/// causes, such as masses of repeats a rounding beyond eps, or a fill value of 1e20.
 struct TooCoarse : std::exception {
   explicit TooCoarse(Grain next) : finer(next) {}
   Grain finer;
@@ -48,6 +49,18 @@ class Neighbours {
     return space_->gap(leaf, slot, node);
   }
 
+  /// As in `Filter`.
+  [[nodiscard]] bool is_clique(NodeId node) const {
+    return space_->is_clique(node) &&
+           std::ranges::all_of(gates_, [&](const auto& gate) { return gate->is_clique(node); });
+  }
+  [[nodiscard]] bool survey(NodeId node, Vicinity& vicinity) const {
+    return gates_.empty() && space_->survey(node, vicinity);
+  }
+  std::size_t shortlist(NodeId leaf, const Vicinity& vicinity, NodeId* out) const {
+    return space_->shortlist(leaf, vicinity, out);
+  }
+
   /// Sets the largest sum that one row finds.
   void limit(unsigned slot, double sum) {
     if (!targets_.sketches) {
@@ -74,7 +87,7 @@ class Neighbours {
   using Uniform = std::array<T, leaf_capacity>;
 
   void filter_in_float64(const Limits<double>& limits);
-  void filter_in_float32(const Float32Plan& plan, Team& team);
+  void filter_in_float32(Team& team);
   void filter_sketches(Spread spread);
   [[nodiscard]] float sketch_limit(double length) const;
   void add_gates();
@@ -85,10 +98,12 @@ class Neighbours {
   const Index& targets_;
   const Kernels& kernels_;
   double reach_;
+
   Band lengths_;  // The formula's band, as lengths in its norm.
 
-  // How many more of the close calls that `confirm` counts may fail.
+  // How many more close calls `confirm` may count, and whether it counts those that hold.
   mutable std::atomic<std::int64_t> patience_ = INT64_MAX;
+  bool watches_all_ = false;
 
   // What the filters' limits point to.
   std::array<Uniform<double>, 3> real_limits_;

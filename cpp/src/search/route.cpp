@@ -7,14 +7,24 @@
 namespace dbscan::detail {
 namespace {
 
-// Up to here, float64 costs no more than a filter and its close calls.
-constexpr std::size_t most_float64_dims = 3;
+// In few dimensions, a float32 plan for fewer rows costs more than it saves.
+constexpr std::size_t least_float32_rows = 256;
 // Past these, rounding errors add up to too much.
 constexpr std::size_t most_float32_dims = 1U << 16U;
 constexpr std::size_t most_sketch_dims = 1U << 14U;
 // Below these, sketches cost more to make than they save.
 constexpr std::size_t least_sketch_dims = 20;
 constexpr std::size_t least_sketch_rows = 1000;
+
+/// Whether the first coordinate repeats and takes long steps, so that many pairs may tie with eps.
+bool is_lattice(std::span<const double> sample, std::size_t dims, double radius) {
+  std::vector<double> values;
+  for (std::size_t i = 0; i < sample.size(); i += dims) values.push_back(sample[i]);
+  std::ranges::sort(values);
+  const auto short_step = [&](double a, double b) { return a < b && b - a < radius / 16; };
+  return std::ranges::adjacent_find(values) != values.end() &&
+         std::ranges::adjacent_find(values, short_step) == values.end();
+}
 
 /// There is no plan if float32 cannot resolve `radius` at the distance where most rows lie.
 std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row> rows,
@@ -25,14 +35,17 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
   data.read(chosen, sample.data(), dims);
   Float32Plan plan{centre_of(sample, dims), 1 / radius};
 
+  const bool few = dims <= few_dims;
+  if (few && is_lattice(sample, dims, radius)) return std::nullopt;
+
   std::size_t blurred = 0;
   for (std::size_t i = 0; i < sample.size(); i += dims) {
     double extent = 0;
     for (std::size_t axis = 0; axis < dims; ++axis)
       extent += std::abs(plan.rounded(sample[i + axis], axis));
-    blurred += extent > 0x1p18 ? 1 : 0;
+    blurred += extent > (few ? Float32Plan::widest_shared : 0x1p18) ? 1 : 0;
   }
-  return 50 * blurred <= chosen.size() ? std::optional(std::move(plan)) : std::nullopt;
+  return blurred <= (few ? 0 : chosen.size() / 50) ? std::optional(std::move(plan)) : std::nullopt;
 }
 
 }  // namespace
@@ -49,8 +62,8 @@ Route choose_route(const Dataset& data, std::span<const Row> rows, double reach,
   const std::size_t dims = formula.dims();
   const double radius = formula.longest(reach);
   Route route{&best_kernels(), Float64Plan(), radius};
-  if (dims <= most_float64_dims || !formula.is_straight() ||
-      !(radius > 0x1p-900 && radius < 0x1p900)) {
+  if (dims == 1 || (dims <= few_dims && rows.size() < least_float32_rows) ||
+      !formula.is_straight() || !(radius > 0x1p-900 && radius < 0x1p900)) {
     return route;
   }
   if (coarsest >= Grain::sketches && may_sketch(data, rows.size())) {

@@ -15,9 +15,13 @@ struct Float64Plan {};
 
 /// The kernels filter on `(x - centre) * scale` in float32.
 struct Float32Plan {
+  /// In `few_dims`, all points share one error band, which must stay narrow. So no rounded
+  /// coordinate may pass this.
+  static constexpr float widest_shared = 0x1p13F;
+
   /// Clamping keeps squares finite, and never lengthens a distance.
   [[nodiscard]] float rounded(double x, std::size_t axis) const {
-    return static_cast<float>(smaller(larger((x - centre[axis]) * scale, -0x1p50), 0x1p50));
+    return smaller(larger(static_cast<float>((x - centre[axis]) * scale), -0x1p50F), 0x1p50F);
   }
 
   std::vector<double> centre;

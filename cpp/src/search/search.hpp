@@ -1,6 +1,6 @@
 #pragma once
 
-#include "search/neighbours.hpp"
+#include "search/origin.hpp"
 
 namespace dbscan::detail {
 
@@ -13,28 +13,46 @@ namespace dbscan::detail {
 template <class Pass>
 class Search {
  protected:
-  Search(const Neighbours& neighbours, NodeId leaf, Team& team)
-      : neighbours_(neighbours),
-        targets_(neighbours.targets().tree),
-        leaf_(leaf),
-        first_(neighbours.queries().tree[leaf].first),
-        team_(team) {}
+  explicit Search(Origin& origin)
+      : origin_(origin),
+        neighbours_(origin.neighbours),
+        targets_(neighbours_.targets().tree),
+        leaf_(origin.leaf),
+        first_(neighbours_.queries().tree[leaf_].first) {}
 
   /// Walks all targets. If the leaf is one of them it starts there and works outward, because the
   /// nearest points settle most questions. `open` is the rows to walk with, and may shrink.
   void search_all(const Mask& open) {
-    if (&neighbours_.queries() != &neighbours_.targets()) return descend(0, open, false);
-    descend(leaf_, open, false);
-    for (NodeId node = leaf_; node != 0 && open != 0; node = targets_[node].parent) {
-      is_left(node) ? descend(node + 1, open, false) : descend(node - 1, open, true);
+    if (&neighbours_.queries() != &neighbours_.targets()) {
+      const NodeId root = 0;
+      for (const NodeId lead : origin_.leads().value_or(std::span(&root, 1)))
+        descend(lead, open, false);
+      return;
     }
+    descend(leaf_, open, false);
+    search_round(leaf_, open);
+  }
+
+  /// Walks outward from `start`, which is the leaf or its clique, and leaves that out.
+  void search_round(NodeId start, const Mask& open) {
+    if (open == 0) return;
+    const Surroundings around = surroundings();
+    for (NodeId node = start; node != around.home && open != 0; node = targets_[node].parent) {
+      Tree::is_left(node) ? descend(node + 1, open, false) : descend(node - 1, open, true);
+    }
+    for (std::size_t i = 0; i < around.later.size() && open != 0; ++i)
+      descend(around.later[i], open, false);
+    for (std::size_t i = around.earlier.size(); i-- > 0 && open != 0;)
+      descend(around.earlier[i], open, true);
   }
 
   /// Walks only what follows the leaf, so that each pair of leaves meets once.
-  void search_later(Mask rows) {
-    for (NodeId node = leaf_; node != 0; node = targets_[node].parent) {
-      if (is_left(node)) descend(node + 1, rows, false);
+  void search_later(Mask rows, NodeId start) {
+    const Surroundings around = surroundings();
+    for (NodeId node = start; node != around.home; node = targets_[node].parent) {
+      if (Tree::is_left(node)) descend(node + 1, rows, false);
     }
+    for (const NodeId lead : around.later) descend(lead, rows, false);
   }
 
   /// Walks one node.
@@ -63,11 +81,9 @@ class Search {
            neighbours_.gap(leaf_, lowest(rows), left);
   }
 
-  void checkpoint() { team_.checkpoint(); }
+  void checkpoint() { origin_.team.checkpoint(); }
 
-  /// Children come in pairs, after the root.
-  static bool is_left(NodeId node) { return node % 2 == 1; }
-
+  Origin& origin_;
   const Neighbours& neighbours_;
   const Tree& targets_;
   NodeId leaf_;
@@ -75,6 +91,21 @@ class Search {
   Tile tile_;
 
  private:
+  /// All neighbours are in `home`, which holds the leaf, or in the nodes on either side of it.
+  struct Surroundings {
+    std::span<const NodeId> earlier;
+    NodeId home = 0;
+    std::span<const NodeId> later;
+  };
+
+  Surroundings surroundings() {
+    const auto leads = origin_.leads();
+    if (!leads) return {};
+    std::size_t home = 0;
+    for (const NodeId lead : leads->subspan(1)) home += targets_[lead].first <= first_ ? 1 : 0;
+    return {leads->first(home), (*leads)[home], leads->subspan(home + 1)};
+  }
+
   void descend(NodeId node, Mask rows, bool from_right) {
     auto& pass = static_cast<Pass&>(*this);
     rows &= pass.wanted(node);
@@ -96,7 +127,6 @@ class Search {
     pass.leave(node);
   }
 
-  Team& team_;
   std::size_t meetings_ = 0;
 };
 
