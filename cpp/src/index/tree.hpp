@@ -59,21 +59,17 @@ class Tree {
         team, [&](std::span<const NodeId> run) { std::ranges::for_each(run, std::cref(work)); });
   }
 
-  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel.
+  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel. All but one have `shortest` or
+  /// more.
   template <class Work>
-  void for_leaf_runs(Team& team, const Work& work) const {
+  void for_leaf_runs(Team& team, const Work& work, std::size_t shortest = 2,
+                     Team::Order order = Team::Order::forwards) const {
     team.for_ranges(
-        leaves().size(), leaves_per_piece(team),
-        [&](std::size_t first, std::size_t last) { work(leaves().subspan(first, last - first)); });
-  }
-
-  /// The same, with the runs handed out from right to left.
-  template <class Work>
-  void for_leaf_runs_backwards(Team& team, const Work& work) const {
-    const std::size_t end = leaves().size();
-    team.for_ranges(end, leaves_per_piece(team), [&](std::size_t first, std::size_t last) {
-      work(leaves().subspan(end - last, last - first));
-    });
+        leaves().size(),
+        std::clamp<std::size_t>(leaves().size() / (64 * team.size()),
+                                team.size() > 1 ? shortest : 16, 256),
+        [&](std::size_t first, std::size_t last) { work(leaves().subspan(first, last - first)); },
+        order);
   }
 
   /// Calls `at_leaf(leaf)` or `at_fork(node, left, right)` for each node, after its children.
@@ -99,11 +95,6 @@ class Tree {
     NodeId last;
     std::size_t first_leaf;
   };
-
-  [[nodiscard]] std::size_t leaves_per_piece(const Team& team) const {
-    return std::clamp<std::size_t>(leaves().size() / (64 * team.size()), team.size() > 1 ? 2 : 16,
-                                   256);
-  }
 
   Buffer<Row> order_;
   Buffer<Node> nodes_;

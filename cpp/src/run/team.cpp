@@ -50,12 +50,13 @@ bool spin_until(const Ready& ready) {
 
 Team::Team(const Options& options, std::size_t useful)
     : progress_(options.progress), next_report_(Clock::now() + report_interval) {
-  if (useful <= 1) return;
-  const std::size_t wanted = options.threads > 0 ? options.threads : default_threads();
-  const std::size_t members = std::min({wanted, useful, most_threads});
-  helpers_.reserve(members - 1);
+  std::size_t members = std::min(useful, most_threads);
+  if (members > 1)
+    members = std::min(members, options.threads > 0 ? options.threads : default_threads());
+  shares_ = std::vector<Share>(std::max<std::size_t>(members, 1));
+  helpers_.reserve(shares_.size() - 1);
   try {
-    while (size() < members) helpers_.emplace_back([this] { serve(); });
+    while (size() < members) helpers_.emplace_back([this, member = size()] { serve(member); });
   } catch (...) {
     dismiss();
     throw;
@@ -74,15 +75,22 @@ void Team::dismiss() noexcept {
 
 void Team::run(const Loop& loop) {
   loop_ = loop;
-  next_.store(0, std::memory_order_relaxed);
-  const bool shared = !helpers_.empty() && loop.count > loop.grain;
+  const std::size_t pieces = (loop.count + loop.grain - 1) / loop.grain;
+  const bool shared = !helpers_.empty() && pieces > 1;
+  share_count_ = shared && pace_ == Pace::even ? size() : 1;
+  for (std::size_t i = 0; i < share_count_; ++i) {
+    shares_[i].first = pieces * i / share_count_;
+    shares_[i].size = (pieces * (i + 1) / share_count_) - shares_[i].first;
+    shares_[i].taken.store(0, std::memory_order_relaxed);
+  }
   if (shared) {
     seats_ = open;
     ++round_;
     round_.notify_all();
   }
-  take_pieces();
+  take_pieces(0);
   if (shared) await_helpers();
+  pace_ = Pace::even;
   if (failed_) {
     failed_ = false;
     target_ = reached_;
@@ -93,7 +101,7 @@ void Team::run(const Loop& loop) {
 
 // A helper takes a seat only while the loop is open, so the caller never waits for one that the
 // system has not yet scheduled.
-void Team::serve() {
+void Team::serve(std::size_t member) {
   for (std::uint32_t seen = 0;;) {
     if (!spin_until([&] { return round_ != seen; })) round_.wait(seen);
     seen = round_;
@@ -102,16 +110,22 @@ void Team::serve() {
     while ((seats & open) != 0 && !seats_.compare_exchange_weak(seats, seats + 1)) {
     }
     if ((seats & open) == 0) continue;
-    take_pieces();
+    take_pieces(member);
     --seats_;
   }
 }
 
-void Team::take_pieces() noexcept {
+void Team::take_pieces(std::size_t member) noexcept {
   try {
-    for (std::size_t first = 0; (first = next_.fetch_add(loop_.grain)) < loop_.count;) {
-      if (first > 0) checkpoint();
-      loop_.call(loop_.work, first, std::min(first + loop_.grain, loop_.count));
+    for (std::size_t i = 0; i < share_count_; ++i) {
+      Share& share = shares_[(member + i) % share_count_];
+      for (std::size_t n = 0; share.taken < share.size && (n = share.taken++) < share.size;) {
+        if (share.first + n > 0) checkpoint();
+        const std::size_t piece =
+            share.first + (loop_.order == Order::forwards ? n : share.size - 1 - n);
+        loop_.call(loop_.work, piece * loop_.grain,
+                   std::min((piece + 1) * loop_.grain, loop_.count));
+      }
     }
   } catch (...) {
     fail();
@@ -135,11 +149,18 @@ void Team::fail() noexcept {
   if (!failed_.exchange(true)) failure_ = std::current_exception();
 }
 
+double Team::fraction_taken() const {
+  std::size_t taken = 0;
+  for (std::size_t i = 0; i < share_count_; ++i)
+    taken += std::min(shares_[i].taken.load(), shares_[i].size);
+  return std::min(1.0, static_cast<double>(taken * loop_.grain) /
+                           static_cast<double>(std::max<std::size_t>(loop_.count, 1)));
+}
+
 void Team::checkpoint() {
   if (failed_.load(std::memory_order_relaxed)) throw Abandoned();
   if (!progress_ || std::this_thread::get_id() != caller_ || Clock::now() < next_report_) return;
-  const auto taken = static_cast<double>(std::min(next_.load(), loop_.count));
-  const double share = taken / static_cast<double>(std::max<std::size_t>(loop_.count, 1));
+  const double share = fraction_taken();
   const double fraction =
       std::lerp(reached_, target_, pace_ == Pace::rising ? share * share : share);
   shown_ = std::max(shown_, fraction);  // A call may start again on a finer route.

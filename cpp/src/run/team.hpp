@@ -25,11 +25,18 @@ class Team {
 
   [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
 
-  /// Calls `work(first, last)` on pieces of [0, count), each `grain` long but for the last, handed
-  /// out in rising order. The first exception stops the others and is rethrown here.
+  /// The order of the pieces within a share.
+  enum class Order : std::uint8_t { forwards, backwards };
+
+  /// Calls `work(first, last)` on pieces of [0, count), each `grain` long but for the last. The
+  /// first exception stops the others and is rethrown here.
+  ///
+  /// Each member starts on its own share of the pieces, and then helps with the others'. So from
+  /// loop to loop it mostly meets what is in its own cache.
   template <class Work>
-  void for_ranges(std::size_t count, std::size_t grain, const Work& work) {
-    run({count, grain, &work, [](const void* erased, std::size_t first, std::size_t last) {
+  void for_ranges(std::size_t count, std::size_t grain, const Work& work,
+                  Order order = Order::forwards) {
+    run({count, grain, order, &work, [](const void* erased, std::size_t first, std::size_t last) {
            (*static_cast<const Work*>(erased))(first, last);
          }});
   }
@@ -42,7 +49,8 @@ class Team {
     });
   }
 
-  /// How the cost of a loop's pieces runs. It rises if each is compared with all before it.
+  /// How the cost of a loop's pieces runs. It rises if each is compared with all before it; such a
+  /// loop is one share.
   enum class Pace : std::uint8_t { even, rising };
 
   /// The next loop moves the progress from where it stands to `fraction`. Others leave it still.
@@ -65,13 +73,22 @@ class Team {
   struct Loop {
     std::size_t count;
     std::size_t grain;
+    Order order;
     const void* work;
     void (*call)(const void* work, std::size_t first, std::size_t last);
   };
 
+  /// The pieces [first, first + size), of which `taken` have been handed out.
+  struct alignas(128) Share {
+    std::size_t first = 0;
+    std::size_t size = 0;
+    std::atomic<std::size_t> taken = 0;
+  };
+
   void run(const Loop& loop);
-  void serve();
-  void take_pieces() noexcept;
+  void serve(std::size_t member);
+  void take_pieces(std::size_t member) noexcept;
+  [[nodiscard]] double fraction_taken() const;
   void await_helpers();
   void fail() noexcept;
   void report(double fraction);
@@ -86,13 +103,14 @@ class Team {
   Pace pace_ = Pace::even;
 
   std::vector<std::thread> helpers_;
+  std::vector<Share> shares_;
+  std::size_t share_count_ = 0;
   Loop loop_{};
   std::exception_ptr failure_;  // Written by whichever member sets `failed_`.
   std::atomic<bool> failed_ = false;
   std::atomic<bool> dismissed_ = false;
   std::atomic<std::uint32_t> round_ = 0;  // Rises when a loop opens, to wake the helpers.
   std::atomic<std::uint32_t> seats_ = 0;  // The helpers inside the loop, plus `open` while it is.
-  std::atomic<std::size_t> next_ = 0;
 };
 
 }  // namespace dbscan::detail

@@ -54,28 +54,26 @@ class Origin {
   NodeId leads_[Vicinity::capacity];
 };
 
-/// Calls `work(origin)` at each leaf of the queries, in parallel.
+/// Calls `work(origin)` at each leaf of the queries, in parallel. Going backwards, what follows a
+/// leaf is mostly done before it.
 template <class Work>
-void search_from_leaves(const Neighbours& neighbours, Team& team, const Work& work) {
-  neighbours.queries().tree.for_leaf_runs(team, [&](std::span<const NodeId> run) {
+void search_from_leaves(const Neighbours& neighbours, Team& team, const Work& work,
+                        Team::Order order = Team::Order::forwards) {
+  const auto search_run = [&](std::span<const NodeId> run) {
     Origin origin(neighbours, team);
-    for (const NodeId leaf : run) {
-      origin.leaf = leaf;
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      origin.leaf = run[order == Team::Order::forwards ? i : run.size() - 1 - i];
       work(origin);
     }
-  });
+  };
+  // Where searches are cheap, a run should be long enough to make use of its vicinities.
+  const Index& queries = neighbours.queries();
+  queries.tree.for_leaf_runs(team, search_run, queries.data.dims() <= few_dims ? 24 : 2, order);
 }
 
-/// The same from right to left, so that what follows a leaf is mostly done before it.
 template <class Work>
 void search_backwards(const Neighbours& neighbours, Team& team, const Work& work) {
-  neighbours.queries().tree.for_leaf_runs_backwards(team, [&](std::span<const NodeId> run) {
-    Origin origin(neighbours, team);
-    for (std::size_t i = run.size(); i-- > 0;) {
-      origin.leaf = run[i];
-      work(origin);
-    }
-  });
+  search_from_leaves(neighbours, team, work, Team::Order::backwards);
 }
 
 }  // namespace dbscan::detail
