@@ -25,7 +25,7 @@ using RowSums = double[leaf_capacity * 3 / 2];
 
 /// How the points of one leaf, the rows, stand to those of another, the columns.
 struct Tile {
-  Mask hit;                  // The rows with anything in `near`. Only compared rows are written.
+  Mask hit;                  // The rows with anything in `near`. Only these are written.
   Mask near[leaf_capacity];  // For each row, the columns that may be its neighbours,
   Mask sure[leaf_capacity];  // and those of them that are. The rest are close calls.
   RowSums* sums = nullptr;   // If given, a float64 filter also stores the sums of `near` here.

@@ -89,6 +89,11 @@ class NormFilter final : public Filter {
         const auto near = [&](std::size_t r, const T* limits) {
           return lanes_where<Run>([&](std::size_t v) { return sums[r][v] <= V(limits[slot[r]]); });
         };
+        const auto any_near = [&] {
+          return any_in_block(sums, smaller<V>, [&](std::size_t r, const V& sum) {
+            return sum <= V(outer[slot[r]]);
+          });
+        };
         const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
           unrolled<Run>([&](std::size_t v) {
             const V column = Dims == any_dims ? load(axis, v) : held[axis][v];
@@ -102,12 +107,10 @@ class NormFilter final : public Filter {
         add_axis_to_all(0, std::true_type());
         for (std::size_t axis = 1; axis < dims(); ++axis) {
           add_axis_to_all(axis, std::false_type());
-          if (Dims == any_dims && axis % 16 == 15 && axis + 8 < dims()) {
-            Mask alive = 0;  // Sums only grow.
-            unrolled<Rows>([&](std::size_t r) { alive |= near(r, outer); });
-            if (((alive << first) & columns) == 0) break;
-          }
+          // Sums only grow.
+          if (Dims == any_dims && axis % 16 == 15 && axis + 8 < dims() && !any_near()) return;
         }
+        if (Dims == any_dims && !any_near()) return;
         unrolled<Rows>([&](std::size_t r) {
           if constexpr (std::is_same_v<T, double>) {
             if (kept != nullptr)

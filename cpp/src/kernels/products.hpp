@@ -1,8 +1,7 @@
 #pragma once
 
-#include <climits>
-
 #include "kernels/simd.hpp"
+#include "run/prefetch.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -70,43 +69,60 @@ class SketchFilter final : public Filter {
     const Node a = spec_.queries.nodes[leaf];
     const Node b = spec_.targets.nodes[other];
     const std::size_t width = spec_.targets.width;
+    std::int32_t least[leaf_capacity];
+    write_thresholds(a, least);
+    // The next leaf is likely to be compared next, and a large table is not in the cache.
+    const Pack* next = spec_.targets.packs + ((b.first + b.size) * width);
+    const Pack* const end =
+        spec_.targets.packs +
+        (smaller<std::size_t>(b.first + b.size + leaf_capacity, spec_.targets.nodes[0].size) *
+         width);
     TileWriter writer(tile, columns);
 
-    for_runs<lanes, longest_run, 4>(
-        columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
-          for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
-                                                                   Constant<Rows>) {
-            Packs sums[Rows][Run];
-            unrolled<Run>([&](std::size_t v) {
-              const auto squares =
-                  Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
-              unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
-            });
-            const Pack* row_packs = spec_.queries.packs + (a.first * width);
-            const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
-            for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
-              unrolled<Run>([&](std::size_t v) {
-                const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
-                unrolled<Rows>([&](std::size_t r) {
-                  sums[r][v] = add_products(sums[r][v], column, Packs(row_packs[slot[r]]));
-                });
-              });
-            }
+    for_runs<lanes, longest_run, 4>(columns, [&]<std::size_t Run>(std::size_t first,
+                                                                  Constant<Run>) {
+      for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
+                                                               Constant<Rows>) {
+        for (std::size_t k = 0; k < width && next < end; k += 4, next += cache_line / sizeof(Pack))
+          prefetch(next);
+        Packs sums[Rows][Run];
+        unrolled<Run>([&](std::size_t v) {
+          const auto squares =
+              Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
+          unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
+        });
+        const Pack* row_packs = spec_.queries.packs + (a.first * width);
+        const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
+        for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
+          unrolled<Run>([&](std::size_t v) {
+            const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
             unrolled<Rows>([&](std::size_t r) {
-              const Packs least(threshold(a, slot[r]));
-              writer.put(slot[r], first,
-                         lanes_where<Run>([&](std::size_t v) { return sums[r][v] >= least; }), 0);
+              sums[r][v] = add_products(sums[r][v], column, Packs(row_packs[slot[r]]));
             });
           });
+        }
+        const auto passes = [&](std::size_t r, const Packs& sum) {
+          return sum >= Packs(least[slot[r]]);
+        };
+        if (!any_in_block(sums, larger<Packs>, passes)) return;
+        unrolled<Rows>([&](std::size_t r) {
+          writer.put(slot[r], first,
+                     lanes_where<Run>([&](std::size_t v) { return passes(r, sums[r][v]); }), 0);
         });
+      });
+    });
     writer.finish();
   }
 
  private:
-  [[nodiscard]] std::int32_t threshold(const Node& leaf, unsigned slot) const {
-    const double limit = spec_.limits.outer[slot];
-    const double half = ((spec_.queries.squares[leaf.first + slot] - limit) / 2) - 1;
-    return static_cast<std::int32_t>(larger<double>(half, INT_MIN));
+  void write_thresholds(const Node& leaf, std::int32_t* out) const {
+    using Floats = Vec<float>;
+    for (std::size_t i = 0; i < leaf_capacity; i += lanes) {
+      const Floats half =
+          min(Floats::load_unaligned(spec_.limits.outer + i) * 0.5F, Floats(0x1.fffffep30F));
+      const Packs squares = Packs::load_unaligned(spec_.queries.squares + leaf.first + i);
+      ((squares >> 1) - to_int(half) - 1).store_unaligned(out + i);
+    }
   }
 
   SketchFilterSpec spec_;

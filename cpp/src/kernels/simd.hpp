@@ -70,6 +70,19 @@ Mask lanes_where(const Test& test) {
   return lanes;
 }
 
+/// Whether `test(r, best)` holds in any lane of any row of a block, where `best` merges the row's
+/// vectors with `better`. Most blocks have no neighbours, and this spares them their masks.
+template <class V, std::size_t Rows, std::size_t Run, class Better, class Test>
+bool any_in_block(const V (&block)[Rows][Run], const Better& better, const Test& test) {
+  typename V::batch_bool_type found(false);
+  unrolled<Rows>([&](std::size_t r) {
+    V best = block[r][0];
+    unrolled<Run - 1>([&](std::size_t v) { best = better(best, block[r][v + 1]); });
+    found = found | test(r, best);
+  });
+  return any(found);
+}
+
 /// Covers `slots` with runs of up to `Most` vectors of `Lanes` lanes, and calls
 /// `work(first_slot, vectors)` for each. The lengths are constants, in up to `Sizes` sizes.
 template <std::size_t Lanes, std::size_t Most, std::size_t Sizes, class Work>
@@ -112,7 +125,7 @@ class TileWriter {
   void put(unsigned row, std::size_t first, Mask near, Mask sure) {
     near = (near << first) & columns_;
     sure = (sure << first) & columns_;
-    if (first != lowest(columns_)) {
+    if (first != lowest(columns_) && (hit_ & bit(row)) != 0) {
       near |= tile_.near[row];
       sure |= tile_.sure[row];
     }

@@ -13,7 +13,7 @@ constexpr std::size_t least_float32_rows = 256;
 constexpr std::size_t most_float32_dims = 1U << 16U;
 constexpr std::size_t most_sketch_dims = 1U << 14U;
 // Below these, sketches cost more to make than they save.
-constexpr std::size_t least_sketch_dims = 20;
+constexpr std::size_t least_sketch_dims = 14;
 constexpr std::size_t least_sketch_rows = 1000;
 
 /// Whether the first coordinate repeats and takes long steps, so that many pairs may tie with eps.

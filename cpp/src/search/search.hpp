@@ -118,7 +118,11 @@ class Search {
     if (children == 0) {
       pass.meet(node, rows);
       // One meeting of wide leaves can be thousands of long formulas.
-      if (++meetings_ % 32 == 0 || neighbours_.targets().data.dims() > 32) checkpoint();
+      effort_ += 32 + neighbours_.targets().data.dims();
+      if (effort_ >= 1024) {
+        effort_ = 0;
+        checkpoint();
+      }
       return;
     }
     const bool right_first = pass.right_first(node, rows, from_right);
@@ -127,7 +131,7 @@ class Search {
     pass.leave(node);
   }
 
-  std::size_t meetings_ = 0;
+  std::size_t effort_ = 0;  // Since the last checkpoint.
 };
 
 }  // namespace dbscan::detail
