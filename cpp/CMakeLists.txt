@@ -39,7 +39,7 @@ if(DBSCAN_X86_64)
   # The -mno options hold each unit to its own set under an enclosing project's -march=native.
   dbscan_add_kernels(sse2 -mno-sse3)
   dbscan_add_kernels(avx2 ${avx2} -mno-avx512f)
-  dbscan_add_kernels(avx512 ${avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+  dbscan_add_kernels(avx512 ${avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mavx512vnni)
 elseif(DBSCAN_AARCH64)
   dbscan_add_kernels(neon)
 else()

@@ -103,14 +103,15 @@ struct NormFilterSpec {
   double scale;
 };
 
-/// Two int16 coordinates.
+/// Two int16 coordinates, or four int8 ones that are stored plus 128.
 using Pack = std::int32_t;
 
-/// The layout of `ColumnsView`, in packs, with each point's squared length by position.
+/// The layout of `ColumnsView`, in packs.
 struct SketchView {
   const Node* nodes;
   const Pack* packs;
-  const std::int32_t* squares;
+  const std::int32_t* squares;      // By position, each point's squared length,
+  const std::int32_t* row_squares;  // and the same plus twice what the 128s add to its products.
   std::size_t width;
 };
 
@@ -118,7 +119,7 @@ struct SketchView {
 struct SketchFilterSpec {
   SketchView queries;
   SketchView targets;
-  Limits<float> limits;
+  const float* limits;  // By slot.
   const Filter* boxes;  // Answers `probe`.
 };
 
@@ -140,7 +141,8 @@ struct Kernels {
   Filter* (*double_filter)(const NormFilterSpec<double>&);
   Filter* (*float_filter)(const NormFilterSpec<float>&);
   Filter* (*integer_filter)(const NormFilterSpec<std::uint64_t>&);
-  Filter* (*sketch_filter)(const SketchFilterSpec&);
+  Filter* (*int16_filter)(const SketchFilterSpec&);
+  Filter* (*int8_filter)(const SketchFilterSpec&);  // Null if it would be no faster.
   /// The dot product of int16 vectors no longer than 2^15.
   std::int32_t (*dot)(const std::int16_t* a, const std::int16_t* b, std::size_t size);
   /// `out = left * panel`, where both `out` and `panel` have rows of `panel_width` floats.

@@ -40,11 +40,21 @@ Filter* integer_filter(const NormFilterSpec<std::uint64_t>& spec) {
   return new NormFilter<std::uint64_t, Norm::linf, 1, StraightAxes<std::uint64_t>>(spec);
 }
 
-Filter* sketch_filter(const SketchFilterSpec& spec) { return new SketchFilter(spec); }
+template <class Products>
+Filter* sketch_filter(const SketchFilterSpec& spec) {
+  return new SketchFilter<Products>(spec);
+}
+
+#ifdef __AVX512BW__
+constexpr auto int8_filter = sketch_filter<Int8Products>;
+#else
+constexpr std::nullptr_t int8_filter = nullptr;
+#endif
 
 }  // namespace
 
-const Kernels DBSCAN_KERNELS{arch_name, double_filter, float_filter, integer_filter, sketch_filter,
-                             dot,       multiply,      nth_lowest,   cos_and_sin};
+const Kernels DBSCAN_KERNELS{
+    arch_name,   double_filter, float_filter, integer_filter, sketch_filter<Int16Products>,
+    int8_filter, dot,           multiply,     nth_lowest,     cos_and_sin};
 
 }  // namespace dbscan::detail

@@ -8,10 +8,14 @@ namespace {
 
 using Packs = Vec<Pack>;
 
-/// Adds to each lane of `sum` the dot product of that lane's two packs. xsimd has no such step.
+/// Adds to each lane of `sum` the dot product of that lane's two packs. xsimd has no such step. The
+/// VNNI steps are in assembly because GCC 12 copies every sum round their intrinsics, which halves
+/// their speed.
 Packs add_products(const Packs& sum, const Packs& a, const Packs& b) {
 #if defined(__AVX512BW__)
-  return sum + Packs(_mm512_madd_epi16(a, b));
+  __m512i total = sum;
+  asm("vpdpwssd %2, %1, %0" : "+v"(total) : "v"(a.data), "v"(b.data));
+  return total;
 #elif defined(__AVX2__)
   return sum + Packs(_mm256_madd_epi16(a, b));
 #elif XSIMD_WITH_SSE2
@@ -23,21 +27,39 @@ Packs add_products(const Packs& sum, const Packs& a, const Packs& b) {
 #endif
 }
 
-DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std::size_t size) {
-  using Shorts = Vec<std::int16_t>;
-  Packs sum(0);
-  std::size_t i = 0;
-  for (; i + Shorts::size <= size; i += Shorts::size) {
-    sum = add_products(sum, xsimd::bitwise_cast<Pack>(Shorts::load_unaligned(a + i)),
-                       xsimd::bitwise_cast<Pack>(Shorts::load_unaligned(b + i)));
+struct Int16Products {
+  static constexpr float most_half_square = 0x1.fffffep30F;  // Of a distance.
+
+  static Packs row(Pack pack) { return {pack}; }
+  static Packs add(const Packs& sum, const Packs& column, const Packs& row) {
+    return add_products(sum, column, row);
   }
-  std::int32_t total = reduce_add(sum);
-  for (; i < size; ++i) total += a[i] * b[i];
+};
+
+#ifdef __AVX512BW__
+/// The instruction takes one side signed, so a row loses its 128s.
+struct Int8Products {
+  static constexpr float most_half_square = 0x1p30F;
+
+  static Packs row(Pack pack) { return Packs(pack) ^ Packs(static_cast<Pack>(0x80808080U)); }
+  static Packs add(const Packs& sum, const Packs& column, const Packs& row) {
+    __m512i total = sum;
+    asm("vpdpbusd %2, %1, %0" : "+v"(total) : "v"(column.data), "v"(row.data));
+    return total;
+  }
+};
+#endif
+
+DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std::size_t size) {
+  // Compilers vectorise this, with shorter vectors for what is left over.
+  std::int32_t total = 0;
+  for (std::size_t i = 0; i < size; ++i) total += a[i] * b[i];
   return total;
 }
 
 /// |a - b|^2 <= limit is a.b - |b|^2 / 2 >= (|a|^2 - limit) / 2. The halves round in favour of
 /// passing, and the rest is exact: no sketch is longer than 2^15, so nothing overflows.
+template <class Products>
 class SketchFilter final : public Filter {
   static constexpr std::size_t lanes = Packs::size;
   static constexpr std::size_t rows_at_once = 4;
@@ -97,7 +119,7 @@ class SketchFilter final : public Filter {
           unrolled<Run>([&](std::size_t v) {
             const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
             unrolled<Rows>([&](std::size_t r) {
-              sums[r][v] = add_products(sums[r][v], column, Packs(row_packs[slot[r]]));
+              sums[r][v] = Products::add(sums[r][v], column, Products::row(row_packs[slot[r]]));
             });
           });
         }
@@ -119,8 +141,8 @@ class SketchFilter final : public Filter {
     using Floats = Vec<float>;
     for (std::size_t i = 0; i < leaf_capacity; i += lanes) {
       const Floats half =
-          min(Floats::load_unaligned(spec_.limits.outer + i) * 0.5F, Floats(0x1.fffffep30F));
-      const Packs squares = Packs::load_unaligned(spec_.queries.squares + leaf.first + i);
+          min(Floats::load_unaligned(spec_.limits + i) * 0.5F, Floats(Products::most_half_square));
+      const Packs squares = Packs::load_unaligned(spec_.queries.row_squares + leaf.first + i);
       ((squares >> 1) - to_int(half) - 1).store_unaligned(out + i);
     }
   }

@@ -84,7 +84,7 @@ Neighbours::Neighbours(const Index& queries, const Index& targets, double reach,
   const Band band = formula.band(reach);
   lengths_ = {formula.unscaled_length(band.inner), formula.unscaled_length(band.outer)};
   if (targets.sketches) {
-    sketch_limits_.fill(sketch_limit(lengths_.outer));
+    limit_sketches(lengths_.outer, 0, leaf_capacity);
     filter_sketches(Spread::uniform);
   } else if (targets.grain == Grain::float32) {
     filter_in_float32(team);
@@ -105,7 +105,7 @@ Neighbours::Neighbours(const Index& index)
       reach_(HUGE_VAL),
       lengths_{} {
   if (index.sketches) {
-    sketch_limits_.fill(0);
+    limit_sketches(0, 0, leaf_capacity);
     filter_sketches(Spread::by_slot);
   } else {
     const double* limits = filled(real_limits_[0], 0.0);
@@ -159,19 +159,24 @@ void Neighbours::filter_in_float32(Team& team) {
   space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, nullptr, 1}));
 }
 
-float Neighbours::sketch_limit(double length) const {
-  const double limit = std::get<SketchPlan>(targets_.route.plan).sketch_length(length) *
-                       (1 + float32_margin(leading_dims));
-  return static_cast<float>(std::min(limit * limit, 0x1p100));
+void Neighbours::limit_sketches(double length, std::size_t first_slot, std::size_t slots) {
+  const auto& plan = std::get<SketchPlan>(targets_.route.plan);
+  const auto set = [&](Uniform<float>& limits, double longest) {
+    const double limit = longest * (1 + float32_margin(leading_dims));
+    std::fill_n(&limits[first_slot], slots, static_cast<float>(std::min(limit * limit, 0x1p100)));
+  };
+  set(leading_limits_, plan.sketch_length(length));
+  set(sketch_limits_, plan.stored_length(length));
 }
 
 void Neighbours::filter_sketches(Spread spread) {
-  const Limits<float> limits{nullptr, sketch_limits_.data(), spread};
+  const Limits<float> limits{nullptr, leading_limits_.data(), spread};
   boxes_.reset(kernels_.float_filter(
       {queries_.float32.view(), targets_.float32.view(), limits, Norm::l2, nullptr, 1}));
-  space_.reset(
-      kernels_.sketch_filter({queries_.sketches->view(queries_.tree),
-                              targets_.sketches->view(targets_.tree), limits, boxes_.get()}));
+  const bool in_int8 = std::get<SketchPlan>(targets_.route.plan).int8_step > 0;
+  space_.reset((in_int8 ? kernels_.int8_filter : kernels_.int16_filter)(
+      {queries_.sketches->view(queries_.tree), targets_.sketches->view(targets_.tree),
+       sketch_limits_.data(), boxes_.get()}));
 }
 
 // A gate is the largest difference along one axis: `time_eps` for times, and none for groups.

@@ -66,7 +66,7 @@ class Neighbours {
     if (!targets_.sketches) {
       real_limits_[0][slot] = sum;
     } else {
-      sketch_limits_[slot] = sketch_limit(targets_.data.formula->length_of(sum));
+      limit_sketches(targets_.data.formula->length_of(sum), slot, 1);
     }
   }
 
@@ -89,7 +89,7 @@ class Neighbours {
   void filter_in_float64(const Limits<double>& limits);
   void filter_in_float32(Team& team);
   void filter_sketches(Spread spread);
-  [[nodiscard]] float sketch_limit(double length) const;
+  void limit_sketches(double length, std::size_t first_slot, std::size_t slots);
   void add_gates();
   [[nodiscard]] Contact probe_gated(NodeId leaf, Mask rows, NodeId node) const;
   void pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const;
@@ -108,6 +108,7 @@ class Neighbours {
   // What the filters' limits point to.
   std::array<Uniform<double>, 3> real_limits_;
   std::array<Uniform<std::uint64_t>, 2> integer_limits_;
+  Uniform<float> leading_limits_;
   Uniform<float> sketch_limits_;
   Buffer<float> inner_;
   Buffer<float> outer_;

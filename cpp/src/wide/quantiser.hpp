@@ -23,8 +23,8 @@ class Quantiser {
   /// `sample` holds rows of `dims` values. The ball takes in nearly all of them.
   Quantiser(std::span<const double> sample, std::size_t dims, double radius);
 
-  /// The size of a vector: the row's, padded with a zero if that is odd.
-  [[nodiscard]] std::size_t width() const { return centre_.size() + (centre_.size() % 2); }
+  /// The size of a vector: the row's, padded with zeros to a multiple of 4.
+  [[nodiscard]] std::size_t width() const { return (centre_.size() + 3) / 4 * 4; }
   [[nodiscard]] double scale() const { return scale_; }
   /// The 1 covers all rounding in float64, ours and the deciding formula's.
   [[nodiscard]] double slack() const { return std::sqrt(static_cast<double>(centre_.size())) + 1; }

@@ -72,14 +72,31 @@ class TrialPairs {
   std::vector<float> squares_;
 };
 
+/// The step at which int8 holds nearly all of the rows.
+float int8_step_for(const float* values, std::size_t rows, std::size_t width) {
+  std::vector<float> extents(rows);
+  for (std::size_t i = 0; i < rows; ++i) {
+    for (std::size_t k = 0; k < width; ++k)
+      extents[i] = larger(extents[i], std::abs(values[(i * width) + k]));
+  }
+  std::ranges::sort(extents);
+  return std::max(extents[rows * 15 / 16] / 127, 1.0F);
+}
+
+/// What rounding to int8 can add to a distance, in steps: half of one in each coordinate of both
+/// points, and a little for the division. Clamping adds nothing.
+double int8_slack(std::size_t dims) { return 1.001 * std::sqrt(static_cast<double>(dims)); }
+
 /// The shares of pairs that whole quantised rows cannot rule out.
 struct Remainder {
-  double near = 0;     // All of them.
+  double near = 0;  // All of them.
+  double near_in_int8 = 0;
   double blurred = 0;  // Those that are not within `radius` at all.
 };
 
 Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sample& trial,
-                       const Quantiser& quantiser, double radius, const Kernels& kernels) {
+                       const Quantiser& quantiser, double radius, double int8_step,
+                       const Kernels& kernels) {
   const auto product = [&](std::size_t i, std::size_t j) -> double {
     return kernels.dot(&trial.vectors[i * trial.width], &trial.vectors[j * trial.width],
                        trial.width);
@@ -88,11 +105,14 @@ Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sam
   for (std::size_t i = 0; i < trial.rows; ++i) squares[i] = product(i, i);
 
   const double reach = (radius * quantiser.scale()) + quantiser.slack();
+  const double int8_reach = reach + (int8_step * int8_slack(trial.width));
+  double in_int8 = 0;
   std::vector<std::array<Row, 2>> near;
   for (std::size_t i = 0; i + 1 < trial.rows; i += 2) {
     for (std::size_t j = 1; j < trial.rows; j += 2) {
-      if (squares[i] + squares[j] - (2 * product(i, j)) <= reach * reach)
-        near.push_back({rows[i], rows[j]});
+      const double square = squares[i] + squares[j] - (2 * product(i, j));
+      if (square <= reach * reach) near.push_back({rows[i], rows[j]});
+      in_int8 += square <= int8_reach * int8_reach ? 1 : 0;
     }
   }
   const std::size_t checks = std::min<std::size_t>(near.size(), 64);
@@ -105,8 +125,9 @@ Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sam
     for (std::size_t k = 0; k < dims; ++k) sum += std::pow((pair[k] - pair[dims + k]) / radius, 2);
     apart += sum > 1 ? 1 / static_cast<double>(checks) : 0;
   }
-  const double share = static_cast<double>(near.size()) / std::pow(trial.rows / 2, 2);
-  return {share, share * apart};
+  const double pairs = std::pow(trial.rows / 2, 2);
+  const double share = static_cast<double>(near.size()) / pairs;
+  return {share, in_int8 / pairs, share * apart};
 }
 
 }  // namespace
@@ -117,6 +138,11 @@ double SketchPlan::sketch_length(double length) const {
   const double each = 0.5 + Directions::error(quantiser.width());
   const auto projected = static_cast<double>(dims == quantiser.width() ? leading_dims : dims);
   return (length * quantiser.scale()) + quantiser.slack() + (2 * each * std::sqrt(projected));
+}
+
+double SketchPlan::stored_length(double length) const {
+  return int8_step > 0 ? (sketch_length(length) / int8_step) + int8_slack(dims)
+                       : sketch_length(length);
 }
 
 std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row> rows,
@@ -130,13 +156,16 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   Quantiser quantiser({few.data(), few_rows.size() * dims}, dims, radius);
   const std::size_t width = quantiser.width();
 
-  // Costs are for each pair of rows, in units of one coordinate of a sketch. A pair that the
+  // Costs are for each pair of rows, in units of one int16 coordinate of a sketch. A pair that the
   // sketches pass costs a product of whole rows; one that this passes wrongly costs the formula.
-  const double product_cost = 2000 + (4.0 * static_cast<double>(width));
+  const double product_cost = 5000 + (10.0 * static_cast<double>(width));
   const double formula_cost = 500.0 * static_cast<double>(dims);
+  const double int8_cost = 0.45;
   const double float32_cost = 2.0 * static_cast<double>(dims);
   const Sample trial(data, trial_rows, quantiser, team);
-  const Remainder remainder = remainder_of(data, trial_rows, trial, quantiser, radius, kernels);
+  const float whole_step = int8_step_for(trial.floats.data(), trial.rows, width);
+  const Remainder remainder =
+      remainder_of(data, trial_rows, trial, quantiser, radius, whole_step, kernels);
   if (remainder.blurred * formula_cost > float32_cost) return std::nullopt;
 
   Sample training(data, sample_of(rows, std::clamp<std::size_t>(rows.size() / 16, 128, 2048)),
@@ -150,9 +179,20 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   Panel coordinates(trial.rows * panel_width);
   double unpruned = 1;  // A guess at the share of pairs that the boxes leave.
   double least_cost = HUGE_VAL;
+  const auto consider = [&](std::size_t size, float int8_step, double share_passed) {
+    if (int8_step > 0 && kernels.int8_filter == nullptr) return;
+    const double cost = (unpruned * static_cast<double>(size) * (int8_step > 0 ? int8_cost : 1)) +
+                        ((share_passed - remainder.near) * product_cost);
+    if (cost >= least_cost) return;
+    least_cost = cost;
+    plan.dims = size;
+    plan.int8_step = int8_step;
+  };
+  float step = 0;
   for (std::size_t size = leading_dims; size == leading_dims || size <= longest;
        size += leading_dims) {
-    if (unpruned * static_cast<double>(size) >= least_cost) break;
+    if (unpruned * static_cast<double>(size) * (plan.int8_step > 0 ? int8_cost : 1) >= least_cost)
+      break;
     const std::size_t first = (size - leading_dims) % panel_width;
     if (first == 0) {
       plan.directions.extend(training.matrix(), team);
@@ -162,14 +202,13 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
     if (size == leading_dims) {
       unpruned = std::max(pairs.share_within(3 * reach), 0.1);
       if (dims <= most_boxed_dims && unpruned < 0.5) return std::nullopt;
-      least_cost = unpruned * static_cast<double>(width);
+      step = int8_step_for(coordinates.data(), trial.rows, panel_width);
+      consider(width, 0, remainder.near);
+      consider(width, whole_step, remainder.near_in_int8);
     }
-    const double cost = (unpruned * static_cast<double>(size)) +
-                        ((pairs.share_within(reach) - remainder.near) * product_cost);
-    if (cost < least_cost) {
-      least_cost = cost;
-      plan.dims = size;
-    }
+    if (size >= width) break;
+    consider(size, 0, pairs.share_within(reach));
+    consider(size, step, pairs.share_within(reach + (step * int8_slack(size))));
   }
   plan.directions.settle(plan.dims == width ? 1 : (plan.dims + panel_width - 1) / panel_width);
   return plan;

@@ -12,15 +12,21 @@ namespace dbscan::detail {
 /// The tree and its boxes use this many leading directions.
 inline constexpr std::size_t leading_dims = 16;
 
-/// How wide rows become sketches: short int16 vectors whose distances are lower bounds.
+/// How wide rows become sketches: short integer vectors whose distances are lower bounds.
 struct SketchPlan {
   /// A pair within `length` of each other has sketches, and leading coordinates, within this.
   [[nodiscard]] double sketch_length(double length) const;
+  /// The same for sketches as they are stored, in int8 or not.
+  [[nodiscard]] double stored_length(double length) const;
+
+  [[nodiscard]] std::size_t packs() const { return dims / (int8_step > 0 ? 4 : 2); }
 
   Quantiser quantiser;
   Directions directions;
   /// The size of a sketch. If it is the quantiser's width, a sketch is the quantised row itself.
   std::size_t dims;
+  /// If not 0, sketches are stored as int8 multiples of this, and clamped to that range.
+  float int8_step = 0;
 };
 
 /// The cheapest plan for finding the pairs within `radius`, judged on a sample of `rows`. There is

@@ -40,30 +40,52 @@ Matrix Sketches::widen(std::span<const Row> rows, Buffer<float>& floats) const {
 
 void Sketches::arrange(const Tree& tree, Team& team) {
   leading_ = {};
-  const std::size_t packs = tree.size() * (plan_.dims / 2);
+  const std::size_t packs = tree.size() * plan_.packs();
   packs_ = Buffer<Pack>(packs + leaf_capacity);
-  sketch_squares_ = Buffer<std::int32_t>(tree.size() + leaf_capacity);
   std::fill_n(&packs_[packs], leaf_capacity, 0);
-  std::fill_n(&sketch_squares_[tree.size()], leaf_capacity, 0);
+  for (auto* squares : {&sketch_squares_, &row_squares_}) {
+    *squares = Buffer<std::int32_t>(tree.size() + leaf_capacity);
+    std::fill_n(squares->data(), tree.size() + leaf_capacity, 0);
+  }
   tree.for_leaves(team, [&](NodeId leaf) {
     arrange_leaf(tree[leaf], tree.rows(leaf));
     team.checkpoint();
   });
 }
 
-void Sketches::arrange_leaf(const Node& leaf, std::span<const Row> rows) {
-  Pack* packs = &packs_[leaf.first * (plan_.dims / 2)];
-  std::int32_t* squares = &sketch_squares_[leaf.first];
-  const auto put = [&](std::size_t slot, std::size_t first, std::span<const std::int16_t> values) {
-    for (std::size_t k = 0; k < values.size(); k += 2) {
-      std::memcpy(&packs[((first + k) / 2 * leaf.size) + slot], &values[k], sizeof(Pack));
+/// Stores some coordinates of one sketch, from the `first`.
+void Sketches::store(const Node& leaf, std::size_t slot, std::size_t first,
+                     std::span<const std::int16_t> values) {
+  Pack* packs = &packs_[(leaf.first * plan_.packs()) + slot];
+  std::int32_t square = 0;
+  std::int32_t sum = 0;
+  if (plan_.int8_step == 0) {
+    for (std::size_t k = 0; k < values.size(); k += 2)
+      std::memcpy(&packs[(first + k) / 2 * leaf.size], &values[k], sizeof(Pack));
+    for (const std::int16_t value : values) square += value * value;
+  } else {
+    const float scale = 1 / plan_.int8_step;
+    Scratch<std::uint8_t, 1024> scratch(values.size());
+    std::uint8_t* bytes = scratch.data();
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const auto raised =
+          static_cast<std::int32_t>((static_cast<float>(values[k]) * scale) + 128.5F);
+      const std::int32_t value = std::clamp(raised, 0, 255) - 128;
+      bytes[k] = static_cast<std::uint8_t>(value + 128);
+      square += value * value;
+      sum += value;
     }
-    for (const std::int16_t value : values) squares[slot] += value * value;
-  };
+    for (std::size_t k = 0; k < values.size(); k += 4)
+      std::memcpy(&packs[(first + k) / 4 * leaf.size], &bytes[k], sizeof(Pack));
+  }
+  sketch_squares_[leaf.first + slot] += square;
+  row_squares_[leaf.first + slot] += square + (2 * 128 * sum);
+}
 
-  std::fill_n(squares, leaf.size, 0);
+void Sketches::arrange_leaf(const Node& leaf, std::span<const Row> rows) {
   if (plan_.dims == width_) {
-    for (std::size_t slot = 0; slot < leaf.size; ++slot) put(slot, 0, {vector(rows[slot]), width_});
+    for (std::size_t slot = 0; slot < leaf.size; ++slot)
+      store(leaf, slot, 0, {vector(rows[slot]), width_});
     return;
   }
   Buffer<float> floats;
@@ -75,7 +97,7 @@ void Sketches::arrange_leaf(const Node& leaf, std::span<const Row> rows) {
       std::int16_t rounded[panel_width];
       std::transform(&coordinates[slot * panel_width], &coordinates[(slot + 1) * panel_width],
                      rounded, round_to_int16);
-      put(slot, first, {rounded, std::min(panel_width, plan_.dims - first)});
+      store(leaf, slot, first, {rounded, std::min(panel_width, plan_.dims - first)});
     }
   }
 }

@@ -17,7 +17,8 @@ class Sketches {
   /// Lays the sketches out in the order of `tree`, and lets go of the leading coordinates.
   void arrange(const Tree& tree, Team& team);
   [[nodiscard]] SketchView view(const Tree& tree) const {
-    return {tree.nodes(), packs_.data(), sketch_squares_.data(), plan_.dims / 2};
+    return {tree.nodes(), packs_.data(), sketch_squares_.data(), row_squares_.data(),
+            plan_.packs()};
   }
 
   /// Bounds on the distance between a row of ours and a row of `other`.
@@ -31,6 +32,8 @@ class Sketches {
   [[nodiscard]] const std::int16_t* vector(Row row) const { return &vectors_[row * width_]; }
   /// Widens the quantised `rows` into `floats`.
   Matrix widen(std::span<const Row> rows, Buffer<float>& floats) const;
+  void store(const Node& leaf, std::size_t slot, std::size_t first,
+             std::span<const std::int16_t> values);
   void arrange_leaf(const Node& leaf, std::span<const Row> rows);
 
   const SketchPlan& plan_;
@@ -39,8 +42,9 @@ class Sketches {
   Buffer<std::int16_t> vectors_;  // These three are by row,
   Buffer<std::int32_t> squares_;
   Buffer<float> leading_;
-  Buffer<Pack> packs_;  // and these two by position.
+  Buffer<Pack> packs_;  // and these by position.
   Buffer<std::int32_t> sketch_squares_;
+  Buffer<std::int32_t> row_squares_;
 };
 
 }  // namespace dbscan::detail
