@@ -57,9 +57,10 @@ struct StraightAxes {
 };
 
 /// The same with a period and a scale. The way round is shortest where the straight way is longest.
+template <class T>
 class WrappedAxes {
  public:
-  explicit WrappedAxes(const NormFilterSpec<double>& spec)
+  explicit WrappedAxes(const NormFilterSpec<T>& spec)
       : straight_(spec), period_(spec.period), scale_(spec.scale) {}
 
   template <class V>
@@ -82,11 +83,16 @@ class WrappedAxes {
  private:
   template <class V>
   [[nodiscard]] V either_way(const V& straight, const V& skipped, std::size_t axis) const {
-    return shorter_way(straight, skipped, V(period_[axis])) * V(scale_);
+    // Rounded coordinates are scaled already, and their differences are finite.
+    if constexpr (std::is_same_v<T, float>) {
+      return smaller(straight, V(period_[axis]) - skipped);
+    } else {
+      return shorter_way(straight, skipped, V(period_[axis])) * V(scale_);
+    }
   }
 
-  StraightAxes<double> straight_;
-  const double* period_;
+  StraightAxes<T> straight_;
+  const T* period_;
   double scale_;
 };
 

@@ -44,15 +44,17 @@ class BoxSums {
     return total <= limit;
   }
 
-  /// As in `Filter`, for the query box `own`.
-  bool survey(const T* own, const ColumnsView<T>& targets, T limit, Vicinity& vicinity) const {
+  /// As in `Filter`, for the query box `own`. It leaves out the nodes that are `gated`.
+  template <class Gated>
+  bool survey(const T* own, const ColumnsView<T>& targets, T limit, const Gated& gated,
+              Vicinity& vicinity) const {
     NodeId pending[max_tree_depth + 1];
     pending[0] = 0;
     vicinity.size = 0;
     for (std::size_t left = 1; left > 0;) {
       const NodeId id = pending[--left];
       const T* box = of(targets, id);
-      if (least(own, box) > limit) continue;
+      if (least(own, box) > limit || gated(id)) continue;
       const Node& node = targets.nodes[id];
       if (node.children != 0 && !could_fit(box, limit)) {
         pending[left++] = node.children + 1;

@@ -43,6 +43,14 @@ struct Vicinity {
   std::size_t size;
 };
 
+class Filter;
+
+/// Further filters that neighbours must pass.
+struct Gates {
+  const Filter* filters[2];
+  std::size_t size;
+};
+
 /// Tests leaves of one tree, the queries, against nodes of another or the same, the targets.
 class Filter {
  public:
@@ -59,12 +67,15 @@ class Filter {
   /// Neither mask may be empty.
   virtual void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const = 0;
 
+  /// Whether the boxes of a query node and a target node leave room for neighbours.
+  [[nodiscard]] virtual bool touches(NodeId query, NodeId target) const = 0;
+
   /// Whether all points of a target node are surely neighbours of each other.
   [[nodiscard]] virtual bool is_clique(NodeId node) const = 0;
 
   /// Finds the vicinity of a query node. Returns false if it is too large to list, and always past
   /// `few_dims` or with limits that are not uniform.
-  [[nodiscard]] virtual bool survey(NodeId node, Vicinity& vicinity) const = 0;
+  [[nodiscard]] virtual bool survey(NodeId node, Gates gates, Vicinity& vicinity) const = 0;
 
   /// Lists the nodes of a vicinity that the box of a leaf reaches, and returns their number.
   virtual std::size_t shortlist(NodeId leaf, const Vicinity& vicinity, NodeId* out) const = 0;
@@ -99,8 +110,8 @@ struct NormFilterSpec {
   ColumnsView<T> targets;
   Limits<T> limits;
   Norm norm;
-  const double* period;  // As in `Formula`, or null. For float64 only, like the scale.
-  double scale;
+  const T* period;  // As in `Formula`, or null.
+  double scale;     // For float64 only.
 };
 
 /// Two int16 coordinates, or four int8 ones that are stored plus 128.

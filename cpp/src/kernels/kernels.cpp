@@ -8,31 +8,23 @@
 namespace dbscan::detail {
 namespace {
 
-template <Norm N, class Axes>
-Filter* for_dims(const NormFilterSpec<double>& spec) {
-  if (spec.limits.inner == spec.limits.outer) {
-    if (spec.targets.dims == 2) return new NormFilter<double, N, 2, Axes>(spec);
-    if (spec.targets.dims == 3) return new NormFilter<double, N, 3, Axes>(spec);
-    if constexpr (!std::is_same_v<Axes, WrappedAxes>) {
-      if (spec.targets.dims == 1) return new NormFilter<double, N, 1, Axes>(spec);
+template <class T, Norm N, class Axes>
+Filter* for_dims(const NormFilterSpec<T>& spec) {
+  if (std::is_same_v<T, float> || spec.limits.inner == spec.limits.outer) {
+    if (spec.targets.dims == 2) return new NormFilter<T, N, 2, Axes>(spec);
+    if (spec.targets.dims == 3) return new NormFilter<T, N, 3, Axes>(spec);
+    if constexpr (std::is_same_v<Axes, StraightAxes<double>>) {
+      if (spec.targets.dims == 1) return new NormFilter<T, N, 1, Axes>(spec);
     }
   }
-  return new NormFilter<double, N, any_dims, Axes>(spec);
+  return new NormFilter<T, N, any_dims, Axes>(spec);
 }
 
-Filter* double_filter(const NormFilterSpec<double>& spec) {
+template <class T>
+Filter* real_filter(const NormFilterSpec<T>& spec) {
   return with_norm(spec.norm, [&](auto norm) {
-    return spec.period == nullptr ? for_dims<norm(), StraightAxes<double>>(spec)
-                                  : for_dims<norm(), WrappedAxes>(spec);
-  });
-}
-
-Filter* float_filter(const NormFilterSpec<float>& spec) {
-  return with_norm(spec.norm, [&](auto norm) -> Filter* {
-    using Axes = StraightAxes<float>;
-    if (spec.targets.dims == 2) return new NormFilter<float, norm(), 2, Axes>(spec);
-    if (spec.targets.dims == 3) return new NormFilter<float, norm(), 3, Axes>(spec);
-    return new NormFilter<float, norm(), any_dims, Axes>(spec);
+    return spec.period == nullptr ? for_dims<T, norm(), StraightAxes<T>>(spec)
+                                  : for_dims<T, norm(), WrappedAxes<T>>(spec);
   });
 }
 
@@ -53,8 +45,15 @@ constexpr std::nullptr_t int8_filter = nullptr;
 
 }  // namespace
 
-const Kernels DBSCAN_KERNELS{
-    arch_name,   double_filter, float_filter, integer_filter, sketch_filter<Int16Products>,
-    int8_filter, dot,           multiply,     nth_lowest,     cos_and_sin};
+const Kernels DBSCAN_KERNELS{arch_name,
+                             real_filter<double>,
+                             real_filter<float>,
+                             integer_filter,
+                             sketch_filter<Int16Products>,
+                             int8_filter,
+                             dot,
+                             multiply,
+                             nth_lowest,
+                             cos_and_sin};
 
 }  // namespace dbscan::detail

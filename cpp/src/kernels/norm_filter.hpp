@@ -19,8 +19,9 @@ class NormFilter final : public Filter {
   static constexpr std::size_t longest_run = Dims == any_dims ? registers / 8 : 8;
   static constexpr std::size_t tile_run = longest_run < leaf_vectors ? longest_run : leaf_vectors;
   // Each size of run is more code to compile, so the rarer kernels have fewer.
-  static constexpr std::size_t run_sizes =
-      Dims == any_dims ? (in_float32 ? 4 : 1) : (lanes == 16 ? 1 : 2);
+  static constexpr std::size_t run_sizes = Dims == any_dims
+                                               ? (std::is_same_v<Axes, StraightAxes<float>> ? 4 : 1)
+                                               : (lanes == 16 ? 1 : 2);
   static constexpr std::size_t probe_run = Dims == any_dims || in_float32 ? 4 : 16 / lanes;
   static constexpr bool surveys = Dims != any_dims && std::is_floating_point_v<T>;
 
@@ -127,16 +128,28 @@ class NormFilter final : public Filter {
     writer.finish();
   }
 
+  [[nodiscard]] bool touches(NodeId query, NodeId target) const override {
+    return limits_.spread != Spread::uniform ||
+           boxes_.least(boxes_.of(queries_, query), boxes_.of(targets_, target)) <= *limits_.outer;
+  }
+
   [[nodiscard]] bool is_clique(NodeId node) const override {
     const T* box = boxes_.of(targets_, node);
     return limits_.spread == Spread::uniform && boxes_.greatest(box, box) <= *limits_.inner;
   }
 
   [[nodiscard]] DBSCAN_KERNEL bool survey([[maybe_unused]] NodeId node,
+                                          [[maybe_unused]] Gates gates,
                                           [[maybe_unused]] Vicinity& vicinity) const override {
     if constexpr (surveys) {
+      const auto gated = [&](NodeId target) {
+        for (std::size_t i = 0; i < gates.size; ++i) {
+          if (!gates.filters[i]->touches(node, target)) return true;
+        }
+        return false;
+      };
       return limits_.spread == Spread::uniform &&
-             boxes_.survey(boxes_.of(queries_, node), targets_, *limits_.outer, vicinity);
+             boxes_.survey(boxes_.of(queries_, node), targets_, *limits_.outer, gated, vicinity);
     }
     return false;
   }

@@ -78,7 +78,9 @@ class SketchFilter final : public Filter {
 
   // Sketches are never sure, and have too many dimensions for a vicinity.
   [[nodiscard]] bool is_clique(NodeId /*node*/) const override { return false; }
-  [[nodiscard]] bool survey(NodeId /*node*/, Vicinity& /*vicinity*/) const override {
+  [[nodiscard]] bool touches(NodeId /*query*/, NodeId /*target*/) const override { return true; }
+  [[nodiscard]] bool survey(NodeId /*node*/, Gates /*gates*/,
+                            Vicinity& /*vicinity*/) const override {
     return false;
   }
   std::size_t shortlist(NodeId /*leaf*/, const Vicinity& /*vicinity*/,

@@ -27,13 +27,20 @@ float float32_margin(std::size_t dims) { return static_cast<float>(dims + 8) * 0
 ///
 /// Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
 /// is at most r longer than it. So their distance changes by little more than 2^-23 (length + r).
+/// The way round an axis has four roundings of at most 2^-24 of its period, as if the query were
+/// longer by two periods.
 template <Norm N>
 class Float32Band {
  public:
   Float32Band(const Band& lengths, const Float32Plan& plan)
       : inner_(static_cast<float>(lengths.inner * plan.scale)),
         outer_(static_cast<float>(lengths.outer * plan.scale)),
-        margin_(float32_margin(plan.centre.size())) {}
+        margin_(float32_margin(plan.centre.size())) {
+    float sum = 0;
+    for (const float period : plan.period)
+      sum = add_axis<N>(sum, std::isinf(period) ? 0 : 2 * period);
+    periods_ = length_of(sum);
+  }
 
   [[nodiscard]] float inner(float own) const {
     const float sure = (inner_ * (1 - margin_)) - slack(own);
@@ -44,13 +51,15 @@ class Float32Band {
   }
 
  private:
+  static float length_of(float sum) { return N == Norm::l2 ? std::sqrt(sum) : sum; }
   [[nodiscard]] float slack(float own) const {
-    return (0x1.1p-23F * ((N == Norm::l2 ? std::sqrt(own) : own) + outer_)) + 0x1p-40F;
+    return (0x1.1p-23F * (length_of(own) + outer_ + periods_)) + 0x1p-40F;
   }
 
   float inner_;
   float outer_;
   float margin_;
+  float periods_;
 };
 
 /// Two points, read afresh from the caller's table.
@@ -126,13 +135,14 @@ void Neighbours::filter_in_float32(Team& team) {
   const Tree& tree = queries_.tree;
   const ColumnsView<float> columns = queries_.float32.view();
   const Norm norm = targets_.data.formula->norm();
+  const auto& plan = std::get<Float32Plan>(targets_.route.plan);
   const bool shared = columns.dims <= few_dims;
   const std::size_t size = shared ? 0 : tree.size();
   inner_ = Buffer<float>(size + leaf_capacity);
   outer_ = Buffer<float>(size + leaf_capacity);
 
   with_norm(norm, [&](auto known) {
-    const Float32Band<known()> band(lengths_, std::get<Float32Plan>(targets_.route.plan));
+    const Float32Band<known()> band(lengths_, plan);
     float corner = 0;
     for (std::size_t axis = 0; axis < columns.dims; ++axis) {
       corner = add_axis<known()>(corner,
@@ -156,7 +166,8 @@ void Neighbours::filter_in_float32(Team& team) {
   });
   const Limits<float> limits{inner_.data(), outer_.data(),
                              shared ? Spread::uniform : Spread::by_position};
-  space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, nullptr, 1}));
+  const float* period = plan.period.empty() ? nullptr : plan.period.data();
+  space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, period, 1}));
 }
 
 void Neighbours::limit_sketches(double length, std::size_t first_slot, std::size_t slots) {

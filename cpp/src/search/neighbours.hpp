@@ -55,7 +55,9 @@ class Neighbours {
            std::ranges::all_of(gates_, [&](const auto& gate) { return gate->is_clique(node); });
   }
   [[nodiscard]] bool survey(NodeId node, Vicinity& vicinity) const {
-    return gates_.empty() && space_->survey(node, vicinity);
+    Gates gates{};
+    for (const auto& gate : gates_) gates.filters[gates.size++] = gate.get();
+    return space_->survey(node, gates, vicinity);
   }
   std::size_t shortlist(NodeId leaf, const Vicinity& vicinity, NodeId* out) const {
     return space_->shortlist(leaf, vicinity, out);

@@ -33,7 +33,14 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
   const auto chosen = sample_of(rows, std::clamp<std::size_t>(rows.size() / 64, 16, 256));
   std::vector<double> sample(chosen.size() * dims);
   data.read(chosen, sample.data(), dims);
-  Float32Plan plan{centre_of(sample, dims), 1 / radius};
+  Float32Plan plan{centre_of(sample, dims), 1 / radius, {}};
+  for (const double period : data.formula->period()) {
+    plan.period.push_back(static_cast<float>(period * plan.scale));
+    const float longest =
+        dims <= few_dims ? Float32Plan::widest_shared / 2 : 0x1p16F / static_cast<float>(dims);
+    if (period != HUGE_VAL && !(plan.period.back() > 0x1p-20F && plan.period.back() < longest))
+      return std::nullopt;
+  }
 
   const bool few = dims <= few_dims;
   if (few && is_lattice(sample, dims, radius)) return std::nullopt;
@@ -41,8 +48,10 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
   std::size_t blurred = 0;
   for (std::size_t i = 0; i < sample.size(); i += dims) {
     double extent = 0;
-    for (std::size_t axis = 0; axis < dims; ++axis)
-      extent += std::abs(plan.rounded(sample[i + axis], axis));
+    for (std::size_t axis = 0; axis < dims; ++axis) {
+      const double offset = std::abs(plan.rounded(sample[i + axis], axis));
+      extent = few ? std::max(extent, offset) : extent + offset;
+    }
     blurred += extent > (few ? Float32Plan::widest_shared : 0x1p18) ? 1 : 0;
   }
   return blurred <= (few ? 0 : chosen.size() / 50) ? std::optional(std::move(plan)) : std::nullopt;
@@ -62,8 +71,8 @@ Route choose_route(const Dataset& data, std::span<const Row> rows, double reach,
   const std::size_t dims = formula.dims();
   const double radius = formula.longest(reach);
   Route route{&best_kernels(), Float64Plan(), radius};
-  if (dims == 1 || (dims <= few_dims && rows.size() < least_float32_rows) ||
-      !formula.is_straight() || !(radius > 0x1p-900 && radius < 0x1p900)) {
+  if (dims == 1 || (dims <= few_dims && rows.size() < least_float32_rows) || formula.scale() != 1 ||
+      !(radius > 0x1p-900 && radius < 0x1p900)) {
     return route;
   }
   if (coarsest >= Grain::sketches && may_sketch(data, rows.size())) {

@@ -26,6 +26,7 @@ struct Float32Plan {
 
   std::vector<double> centre;
   double scale;
+  std::vector<float> period;  // The formula's, scaled.
 };
 
 /// How pairs are filtered. It sets the speed, never an answer.
