@@ -49,6 +49,19 @@ def assert_mixed(result):
     assert set(result.kind) == {"core", "border", "noise"}
 
 
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def a_hair_off(rng, rows):
+    """Factors on both sides of 1, from a rounding of float64 to a few of float32."""
+    return 1 + rng.choice([-1, 1], (rows, 1)) * 10 ** rng.uniform(-17, -5, (rows, 1))
+
+
+def assert_close_calls_go_both_ways(result):
+    assert 0.05 < result.core.mean() < 0.98
+
+
 def blobs(rng, rows, dims):
     """Blobs of unequal density, each of at most three dimensions, among scattered points."""
     which = rng.integers(6, size=rows)

@@ -2,9 +2,20 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
+import dbscan
 import reference
-from comparing import assert_exact, assert_gives, assert_mixed, blobs, typical_eps
+from comparing import (
+    a_hair_off,
+    assert_close_calls_go_both_ways,
+    assert_exact,
+    assert_gives,
+    assert_mixed,
+    blobs,
+    typical_eps,
+    unit,
+)
 
 
 def low_rank(rng, rows, dims):
@@ -26,19 +37,6 @@ ANCHORS = {
     "huge outliers": with_outliers,
     "rank-deficient": low_rank,
 }
-
-
-def unit(vectors):
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-
-def a_hair_off(rng, rows):
-    """Factors on both sides of 1, from a rounding of float64 to a few of float32."""
-    return 1 + rng.choice([-1, 1], (rows, 1)) * 10 ** rng.uniform(-17, -5, (rows, 1))
-
-
-def assert_close_calls_go_both_ways(result):
-    assert 0.05 < result.core.mean() < 0.98
 
 
 @pytest.mark.parametrize("dims", [4, 16, 33, 64, 200, 768])
@@ -90,3 +88,21 @@ def test_eps_in_the_thick_of_all_distances(rng, dims, metric):
     points = rng.normal(size=(400, dims)).astype(np.float16)
     for min_pts in (3, 200):
         assert_exact(points, typical_eps(points, min_pts, metric), min_pts, metric=metric)
+
+
+@pytest.mark.parametrize(("dims", "eps"), [(15, 0.8), (30, 3.0), (70, 6.0), (200, 4.0)])
+def test_sketched_pairs_a_rounding_away_from_eps(rng, dims, eps):
+    """There are rows enough for sketches, and eps is long enough for int8 ones."""
+    anchors = rng.normal(size=(600, dims))
+    anchors[:6] *= 5  # These are clamped.
+    steps = eps * unit(rng.normal(size=anchors.shape)) * a_hair_off(rng, len(anchors))
+    points = rng.permutation(np.vstack([anchors, anchors + steps]))
+    assert_close_calls_go_both_ways(assert_exact(points, eps, 2))
+
+
+@pytest.mark.parametrize("dims", [16, 64])
+def test_k_distances_of_sketched_rows(rng, dims):
+    points = rng.integers(200, size=(1500, dims)).astype(float)
+    lengths = (points**2).sum(axis=1)
+    apart = np.sqrt(lengths[:, None] + lengths - 2 * (points @ points.T))
+    assert_array_equal(dbscan.k_distances(points, 7), np.sort(apart)[:, 6])

@@ -124,10 +124,13 @@ Buffer<Mask> points_with_weight(const Index& index, Team& team) {
 
 template <class Lowest>
 void collect(const Task& task, Team& team) {
-  task.ruler.index().tree.for_leaf_runs(team, [&](std::span<const NodeId> leaves) {
-    CoreCollector<Lowest> collector(task, team);
-    for (const NodeId leaf : leaves) collector.run(leaf);
-  });
+  task.ruler.index().tree.for_leaf_runs(
+      team,
+      [&](std::span<const NodeId> leaves) {
+        CoreCollector<Lowest> collector(task, team);
+        for (const NodeId leaf : leaves) collector.run(leaf);
+      },
+      shortest_run(task.ruler.index()));
 }
 
 }  // namespace

@@ -52,16 +52,19 @@ std::vector<std::int64_t> count_clustered(const Ruler& ruler, const Levels& leve
   const Tree& tree = ruler.index().tree;
   Buffer<Level> clustered(tree.size());
   team.next_loop_ends_at(end);
-  tree.for_leaf_runs(team, [&](std::span<const NodeId> leaves) {
-    Neighbours neighbours(ruler.index());
-    for (const NodeId leaf : leaves) {
-      Level* out = &clustered[tree[leaf].first];
-      std::copy_n(&levels.core[tree[leaf].first], tree[leaf].size, out);
-      FirstCore collector(tree, levels, out);
-      Origin origin(neighbours, team, leaf);
-      ShrinkingSearch(ruler, neighbours, origin, collector).run(tree.slots(leaf));
-    }
-  });
+  tree.for_leaf_runs(
+      team,
+      [&](std::span<const NodeId> leaves) {
+        Neighbours neighbours(ruler.index());
+        for (const NodeId leaf : leaves) {
+          Level* out = &clustered[tree[leaf].first];
+          std::copy_n(&levels.core[tree[leaf].first], tree[leaf].size, out);
+          FirstCore collector(tree, levels, out);
+          Origin origin(neighbours, team, leaf);
+          ShrinkingSearch(ruler, neighbours, origin, collector).run(tree.slots(leaf));
+        }
+      },
+      shortest_run(ruler.index()));
   return count_up_to(levels.size(), tree.size(), team, [&](std::size_t i) { return clustered[i]; });
 }
 

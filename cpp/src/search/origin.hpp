@@ -54,6 +54,11 @@ class Origin {
   NodeId leads_[Vicinity::capacity];
 };
 
+/// Where searches are cheap, a run should be long enough to repay what its leaves share.
+inline std::size_t shortest_run(const Index& queries) {
+  return queries.data.dims() <= few_dims ? 24 : 2;
+}
+
 /// Calls `work(origin)` at each leaf of the queries, in parallel. Going backwards, what follows a
 /// leaf is mostly done before it.
 template <class Work>
@@ -66,9 +71,8 @@ void search_from_leaves(const Neighbours& neighbours, Team& team, const Work& wo
       work(origin);
     }
   };
-  // Where searches are cheap, a run should be long enough to make use of its vicinities.
-  const Index& queries = neighbours.queries();
-  queries.tree.for_leaf_runs(team, search_run, queries.data.dims() <= few_dims ? 24 : 2, order);
+  neighbours.queries().tree.for_leaf_runs(team, search_run, shortest_run(neighbours.queries()),
+                                          order);
 }
 
 template <class Work>
