@@ -86,3 +86,13 @@ def test_predicting_the_nearest_of_two_large_clusters(rng, dims):
 def test_a_tiny_difference_is_no_coincidence(dims):
     result = dbscan.fit(np.zeros((3, dims)), 1, 3, border="noise")
     assert result.predict([[1e-200] * dims, [0] * dims]).tolist() == [-1, 0]
+
+
+def test_sweep_where_points_have_too_many_neighbours_to_list(rng):
+    points = blobs(rng, 2500, 2)
+    values = typical_eps(points, 60) * np.geomspace(0.3, 3, 9)
+    found = dbscan.sweep(points, values, 60)
+    runs = [reference.fit(points, eps, 60) for eps in values]
+    assert found.n_clusters.tolist() == [run.labels.max() + 1 for run in runs]
+    assert found.n_core.tolist() == [run.core.sum() for run in runs]
+    assert found.n_noise.tolist() == [(run.labels < 0).sum() for run in runs]

@@ -47,7 +47,7 @@ std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
   if (rows.size > 0) {
     const Ruler ruler(data, std::move(rows), 0.1, team);
     const Tree& tree = ruler.index().tree;
-    const Buffer<double> readings = core_readings(ruler, min_pts, HUGE_VAL, 0.98, team);
+    const Buffer<double> readings = core_readings(ruler, min_pts, HUGE_VAL, nullptr, 0.98, team);
     team.for_each(tree.size(), 4096, [&](std::size_t i) {
       distances[tree.row(i)] = formula->eps_for(ruler.distance_of(readings[i]));
     });

@@ -18,6 +18,7 @@ struct Task {
   double highest;
   std::size_t usual_count;      // About how many neighbours make a point core.
   const Buffer<Mask>& weighty;  // As `ShrinkingSearch` asks of `columns`.
+  const Mask* settled;
   double* readings;
 };
 
@@ -34,7 +35,10 @@ class CoreCollector {
     double* out = task_.readings + tree[leaf].first;
     // Rows search a few at a time if their readings would fill much memory.
     const std::size_t at_once = std::max<std::size_t>((1U << 18U) / task_.usual_count, 1);
-    for (Mask rest = tree.slots(leaf) & ~answer_zero_rows(leaf, out); rest != 0;) {
+    const Mask settled = task_.settled != nullptr ? task_.settled[leaf] : 0;
+    for_slots(settled, [&](unsigned slot) { out[slot] = 0; });
+    const Mask searched = tree.slots(leaf) & ~answer_zero_rows(leaf, out) & ~settled;
+    for (Mask rest = searched; rest != 0;) {
       const Mask rows = rest & (first_slots(std::min(at_once, leaf_capacity)) << lowest(rest));
       rest &= ~rows;
       // Neighbouring leaves have like readings. A guess from the last spares most of the sorting.
@@ -42,10 +46,12 @@ class CoreCollector {
       const Mask missed = search(rows, guess, out);
       if (missed != 0 && guess < task_.highest) search(missed, task_.highest, out);
     }
-    if (task_.ruler.reads_sums() && index_.data.dims() <= 4) {
+    if (task_.ruler.reads_sums() && index_.data.dims() <= 4 && searched != 0) {
       std::array<double, 5> some{};
-      for (std::size_t i = 0; i < some.size(); ++i)
-        some[i] = out[i * tree[leaf].size / some.size()];
+      for (std::size_t i = 0; i < some.size(); ++i) {
+        const Mask later = searched & ~(bit(i * tree[leaf].size / some.size()) - 1);
+        some[i] = out[lowest(later != 0 ? later : searched)];
+      }
       std::ranges::sort(some);
       guess_ = some[3] * (1 + (1.5 / std::sqrt(static_cast<double>(task_.usual_count))));
     }
@@ -135,8 +141,8 @@ void collect(const Task& task, Team& team) {
 
 }  // namespace
 
-Buffer<double> core_readings(const Ruler& ruler, std::int64_t min_pts, double highest, double end,
-                             Team& team) {
+Buffer<double> core_readings(const Ruler& ruler, std::int64_t min_pts, double highest,
+                             const Mask* settled, double end, Team& team) {
   const Index& index = ruler.index();
   const std::size_t n = index.tree.size();
   Buffer<double> readings(n);
@@ -161,8 +167,8 @@ Buffer<double> core_readings(const Ruler& ruler, std::int64_t min_pts, double hi
   const Buffer<Mask> weighty = points_with_weight(index, team);
   const double usual =
       std::clamp(std::round(static_cast<double>(min_pts) / weight * count), 1.0, count);
-  const Task task{ruler,   min_pts,        highest, static_cast<std::size_t>(usual),
-                  weighty, readings.data()};
+  const Task task{ruler,   min_pts, highest,        static_cast<std::size_t>(usual),
+                  weighty, settled, readings.data()};
   team.next_loop_ends_at(end);
   index.data.weights == nullptr ? collect<Counted>(task, team) : collect<Weighted>(task, team);
   return readings;

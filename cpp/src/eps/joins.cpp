@@ -36,8 +36,10 @@ struct Stage {
     Buffer<Mask> core(tree.node_count());
     tree.for_leaves(team, [&](NodeId leaf) {
       const Level* from = &levels.core[tree[leaf].first];
-      core[leaf] =
-          slots_where(tree.slots(leaf), [&](unsigned slot) { return from[slot] <= level; });
+      Mask slots = 0;
+      for (Position slot = tree[leaf].size; slot-- > 0;)
+        slots = (2 * slots) + (from[slot] <= level ? 1 : 0);
+      core[leaf] = slots;
     });
     return core;
   }
@@ -224,8 +226,10 @@ class Joiner {
       const Bond& bond = expansion.bonds[leaf];
       for_slots(core[leaf], [&](unsigned slot) {
         const Position position = tree[leaf].first + slot;
-        const bool in_sets = position == bond.anchor || (bond.strays & bit(slot)) != 0;
-        forest_.join(position, in_sets ? expansion.sets.root(position) : bond.anchor, level);
+        // A point that was linked at a lower level is joined through its root.
+        if (forest_.level(position) < level) return;
+        const bool stray = (bond.strays & bit(slot)) != 0;
+        forest_.join(position, expansion.sets.root(stray ? position : bond.anchor), level);
       });
     });
   }

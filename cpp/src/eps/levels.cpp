@@ -2,6 +2,7 @@
 
 #include "eps/core_readings.hpp"
 #include "eps/shrinking_search.hpp"
+#include "passes/core_points.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -42,7 +43,19 @@ Levels::Levels(const Ruler& ruler, std::vector<double> values, std::int64_t min_
     : reaches(std::move(values)), core(ruler.index().tree.size()) {
   for (const double reach : reaches)
     readings.push_back(std::min(ruler.reading_of(reach), std::numeric_limits<double>::max()));
-  const Buffer<double> found = core_readings(ruler, min_pts, readings.back(), end, team);
+  while (cell_of(readings.back()) >= 2048) ++cell_shift_;
+  cells_.resize(cell_of(readings.back()) + 2);
+  for (const double reading : readings) ++cells_[cell_of(reading) + 1];
+  std::partial_sum(cells_.begin(), cells_.end(), cells_.begin());
+
+  // Counting is far cheaper than ranking, and settles the points that are core from the start.
+  const Index& index = ruler.index();
+  const Buffer<Mask> always =
+      index.sketches
+          ? Buffer<Mask>()
+          : find_core_points(Neighbours(index, index, reaches[0], team), min_pts, team).core;
+  const Buffer<double> found =
+      core_readings(ruler, min_pts, readings.back(), always.data(), end, team);
   team.for_each(ruler.index().tree.size(), 16384, [&](std::size_t i) { core[i] = of(found[i]); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -23,17 +24,26 @@ struct Levels {
 
   /// The first level that reaches a reading.
   [[nodiscard]] Level of(double reading) const {
-    // A binary search with no branch on the data.
+    const std::size_t cell = cell_of(reading);
     const double* first = readings.data();
-    for (std::size_t left = readings.size(); left > 1; left -= left / 2) {
-      first += first[(left / 2) - 1] < reading ? left / 2 : 0;
-    }
-    return static_cast<Level>(first - readings.data()) + (*first < reading ? 1 : 0);
+    return static_cast<Level>(
+        std::lower_bound(first + cells_[cell], first + cells_[cell + 1], reading) - first);
   }
 
   std::vector<double> reaches;
   std::vector<double> readings;
   Buffer<Level> core;  // By position.
+
+ private:
+  /// Readings fall into cells by their bits, which rise with them. Most cells hold no level.
+  [[nodiscard]] std::size_t cell_of(double reading) const {
+    const auto bits =
+        std::bit_cast<std::uint64_t>(std::clamp(reading, readings.front(), readings.back()));
+    return (bits - std::bit_cast<std::uint64_t>(readings.front())) >> cell_shift_;
+  }
+
+  unsigned cell_shift_ = 0;
+  std::vector<Level> cells_;  // For each cell, the number of levels in those before it.
 };
 
 /// For each level, how many of `count` items have a level up to it. `level_of(i)` gives an item's.
