@@ -80,6 +80,17 @@ class LeafExpansion : Search<LeafExpansion> {
   Mask unreached_;
 };
 
+/// Sets the bond of a fork from its children's. A clique becomes one set, with no search.
+void bond_fork(const Neighbours& neighbours, NodeId node, Expansion& state) {
+  const Bond* children = &state.bonds[neighbours.targets().tree[node].children];
+  const auto [anchor, other] = std::minmax(children[0].anchor, children[1].anchor);
+  const Mask strays = children[0].strays.load(relaxed) | children[1].strays.load(relaxed);
+  const bool whole = anchor == nowhere || (strays == 0 && neighbours.is_clique(node));
+  if (whole && other != nowhere) state.sets.join(anchor, other);
+  state.bonds[node].anchor = anchor;
+  state.bonds[node].strays.store(whole ? 0 : 1, relaxed);
+}
+
 /// Joins one leaf's fragments to those of later leaves. A subtree that is one cluster already needs
 /// one pair at most, and none if it is this leaf's cluster.
 class CrossExpansion : Search<CrossExpansion> {
@@ -88,7 +99,7 @@ class CrossExpansion : Search<CrossExpansion> {
       : Search(origin), sets_(state.sets), bonds_(state.bonds), core_(core) {}
 
   void run() {
-    constexpr Position ahead = 4 * leaf_capacity;
+    constexpr Position ahead = 4 * leaf_capacity;  // The leaves come from right to left.
     if (first_ >= ahead) sets_.prepare(first_ - ahead);
     if (core_[leaf_] != 0) search_later(core_[leaf_], origin_.clique().value_or(leaf_));
     for (NodeId node = leaf_; Tree::is_left(node);) leave(node = targets_[node].parent);
@@ -199,16 +210,7 @@ Expansion expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core
         Origin origin(neighbours, team, leaf);
         LeafExpansion(origin, core[leaf], state).run();
       },
-      [&](NodeId node, NodeId left, NodeId right) {
-        const auto [anchor, other] =
-            std::minmax(state.bonds[left].anchor, state.bonds[right].anchor);
-        const bool whole = anchor == nowhere || ((state.bonds[left].strays.load(relaxed) |
-                                                  state.bonds[right].strays.load(relaxed)) == 0 &&
-                                                 neighbours.is_clique(node));
-        if (whole && other != nowhere) state.sets.join(anchor, other);
-        state.bonds[node].anchor = anchor;
-        state.bonds[node].strays.store(whole ? 0 : 1, relaxed);
-      });
+      [&](NodeId node, NodeId, NodeId) { bond_fork(neighbours, node, state); });
   team.next_loop_ends_at(end,
                          neighbours.targets().sketches ? Team::Pace::rising : Team::Pace::even);
   search_backwards(neighbours, team,

@@ -18,7 +18,8 @@ struct Bond {
   std::atomic<Mask> strays;
 };
 
-/// The core points, as sets of connected ones.
+/// The core points, as sets of connected ones. Of a leaf, `sets` need only know the anchor and the
+/// strays.
 struct Expansion {
   explicit Expansion(const Tree& tree)
       : sets(tree), bonds(tree.node_count()), seeds(tree.node_count()) {}

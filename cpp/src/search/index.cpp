@@ -1,7 +1,6 @@
 #include "search/index.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace dbscan::detail {
 namespace {
@@ -63,21 +62,6 @@ std::optional<Sketches> sketches_for(const Dataset& data, const Selection& rows,
   return Sketches(*plan, data, rows.span(), *route.kernels, team);
 }
 
-Columns<float> rounded_columns(const Dataset& data, const Tree& tree, const Float32Plan& plan,
-                               Team& team) {
-  return {tree, data.dims(), team, [&](std::span<const Row> rows, float* out) {
-            Scratch<double, leaf_capacity * 32> scratch(rows.size() * data.dims());
-            double* values = scratch.data();
-            data.read(rows, values, data.dims(), tree.ahead_of(rows));
-            with_dims(data.dims(), [&](auto dims) {
-              for (std::size_t i = 0; i < rows.size(); ++i) {
-                for (std::size_t axis = 0; axis < dims; ++axis)
-                  out[(i * dims) + axis] = plan.rounded(values[(i * dims) + axis], axis);
-              }
-            });
-          }};
-}
-
 template <class T, class Value>
 Columns<T> one_column(const Tree& tree, Team& team, const Value& value_of) {
   return {tree, 1, team,
@@ -101,11 +85,9 @@ Index::Index(const Dataset& dataset, Selection rows, const Route& chosen, double
                }};
     sketches->arrange(tree, team);
   } else if (const auto* plan = std::get_if<Float32Plan>(&route.plan)) {
-    float32 = rounded_columns(data, tree, *plan, team);
-    const auto too_far = [](float x) { return std::abs(x) > Float32Plan::widest_shared; };
-    if (dims <= few_dims &&
-        std::ranges::any_of(std::span(float32.view().boxes, 2 * dims), too_far)) {
-      float32 = {};
+    if (auto columns = plan->columns(data, tree, team)) {
+      float32 = std::move(*columns);
+    } else {
       grain = Grain::float64;
     }
   }

@@ -19,49 +19,6 @@ NormFilterSpec<T> gate(const Columns<T>& queries, const Columns<T>& targets, con
   return {queries.view(), targets.view(), {limit, limit, Spread::uniform}, Norm::linf, nullptr, 1};
 }
 
-/// A factor on a length that covers the rounding of a float32 sum of `dims` terms, and the
-/// deciding formula's, twice over.
-float float32_margin(std::size_t dims) { return static_cast<float>(dims + 8) * 0x1p-23F; }
-
-/// The limits on a float32 sum, for a query whose rounded coordinates sum to `own` in the norm.
-///
-/// Rounding moves a point by at most 2^-24 of its length, and a target that is within r of a query
-/// is at most r longer than it. So their distance changes by little more than 2^-23 (length + r).
-/// The way round an axis has four roundings of at most 2^-24 of its period, as if the query were
-/// longer by two periods.
-template <Norm N>
-class Float32Band {
- public:
-  Float32Band(const Band& lengths, const Float32Plan& plan)
-      : inner_(static_cast<float>(lengths.inner * plan.scale)),
-        outer_(static_cast<float>(lengths.outer * plan.scale)),
-        margin_(float32_margin(plan.centre.size())) {
-    float sum = 0;
-    for (const float period : plan.period)
-      sum = add_axis<N>(sum, std::isinf(period) ? 0 : 2 * period);
-    periods_ = length_of(sum);
-  }
-
-  [[nodiscard]] float inner(float own) const {
-    const float sure = (inner_ * (1 - margin_)) - slack(own);
-    return sure > 0 ? add_axis<N>(0.0F, sure) : -1;
-  }
-  [[nodiscard]] float outer(float own) const {
-    return add_axis<N>(0.0F, (outer_ + slack(own)) * (1 + margin_));
-  }
-
- private:
-  static float length_of(float sum) { return N == Norm::l2 ? std::sqrt(sum) : sum; }
-  [[nodiscard]] float slack(float own) const {
-    return (0x1.1p-23F * (length_of(own) + outer_ + periods_)) + 0x1p-40F;
-  }
-
-  float inner_;
-  float outer_;
-  float margin_;
-  float periods_;
-};
-
 /// Two points, read afresh from the caller's table.
 class PlacedPair {
  public:
@@ -129,43 +86,12 @@ void Neighbours::filter_in_float64(const Limits<double>& limits) {
                                        formula.norm(), period, formula.scale()}));
 }
 
-// Each query gets its own band, so that an outlier's wide one costs the others nothing. In few
-// dimensions that would cost too much; there the band of the furthest corner serves all.
 void Neighbours::filter_in_float32(Team& team) {
-  const Tree& tree = queries_.tree;
+  const auto& plan = std::get<Float32Plan>(targets_.route.plan);
   const ColumnsView<float> columns = queries_.float32.view();
   const Norm norm = targets_.data.formula->norm();
-  const auto& plan = std::get<Float32Plan>(targets_.route.plan);
-  const bool shared = columns.dims <= few_dims;
-  const std::size_t size = shared ? 0 : tree.size();
-  inner_ = Buffer<float>(size + leaf_capacity);
-  outer_ = Buffer<float>(size + leaf_capacity);
-
-  with_norm(norm, [&](auto known) {
-    const Float32Band<known()> band(lengths_, plan);
-    float corner = 0;
-    for (std::size_t axis = 0; axis < columns.dims; ++axis) {
-      corner = add_axis<known()>(corner,
-                                 larger(-columns.boxes[axis], columns.boxes[columns.dims + axis]));
-    }
-    std::fill_n(&inner_[size], leaf_capacity, band.inner(corner));
-    std::fill_n(&outer_[size], leaf_capacity, band.outer(corner));
-    if (shared) return;
-    tree.for_leaves(team, [&](NodeId id) {
-      const Node leaf = tree[id];
-      std::array<float, leaf_capacity> sums{};
-      const float* column = columns.values + (leaf.first * columns.dims);
-      for (std::size_t axis = 0; axis < columns.dims; ++axis, column += leaf.size) {
-        for (std::size_t i = 0; i < leaf.size; ++i) sums[i] = add_axis<known()>(sums[i], column[i]);
-      }
-      for (std::size_t i = 0; i < leaf.size; ++i) {
-        inner_[leaf.first + i] = band.inner(sums[i]);
-        outer_[leaf.first + i] = band.outer(sums[i]);
-      }
-    });
-  });
-  const Limits<float> limits{inner_.data(), outer_.data(),
-                             shared ? Spread::uniform : Spread::by_position};
+  const Limits<float> limits =
+      float32_limits_.emplace(plan, queries_.tree, columns, norm, lengths_, team).view();
   const float* period = plan.period.empty() ? nullptr : plan.period.data();
   space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, period, 1}));
 }
@@ -255,10 +181,10 @@ double Neighbours::least_length(NodeId leaf, unsigned slot, NodeId node) const {
     return ((length * (1 - float32_margin(leading_dims))) - plan->sketch_length(0)) /
            plan->quantiser.scale();
   }
-  if (targets_.grain == Grain::float32) {
-    const Position query = formula.dims() <= few_dims ? 0 : queries_.tree[leaf].first + slot;
-    const double scale = std::get<Float32Plan>(targets_.route.plan).scale;
-    return ((length - formula.length_of(outer_[query])) / scale) + lengths_.outer;
+  if (float32_limits_) {
+    const double widened =
+        formula.length_of(float32_limits_->outer(queries_.tree[leaf].first + slot));
+    return ((length - widened) / std::get<Float32Plan>(targets_.route.plan).scale) + lengths_.outer;
   }
   return length > 0x1p-500 ? length * (1 - 0x1p-40) / formula.scale() : 0;
 }

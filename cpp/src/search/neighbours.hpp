@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "search/index.hpp"
@@ -112,8 +113,7 @@ class Neighbours {
   std::array<Uniform<std::uint64_t>, 2> integer_limits_;
   Uniform<float> leading_limits_;
   Uniform<float> sketch_limits_;
-  Buffer<float> inner_;
-  Buffer<float> outer_;
+  std::optional<Float32Limits> float32_limits_;
 
   std::unique_ptr<Filter> boxes_;
   std::unique_ptr<Filter> space_;

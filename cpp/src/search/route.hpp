@@ -2,32 +2,16 @@
 
 #include <span>
 #include <variant>
-#include <vector>
 
 #include "input/dataset.hpp"
 #include "kernels/filter.hpp"
+#include "search/float32_plan.hpp"
 #include "wide/sketch_plan.hpp"
 
 namespace dbscan::detail {
 
 /// The kernels run the deciding formula itself, on float64 coordinates.
 struct Float64Plan {};
-
-/// The kernels filter on `(x - centre) * scale` in float32.
-struct Float32Plan {
-  /// In `few_dims`, all points share one error band, which must stay narrow. So no rounded
-  /// coordinate may pass this.
-  static constexpr float widest_shared = 0x1p13F;
-
-  /// Clamping keeps squares finite, and never lengthens a distance.
-  [[nodiscard]] float rounded(double x, std::size_t axis) const {
-    return smaller(larger(static_cast<float>((x - centre[axis]) * scale), -0x1p50F), 0x1p50F);
-  }
-
-  std::vector<double> centre;
-  double scale;
-  std::vector<float> period;  // The formula's, scaled.
-};
 
 /// How pairs are filtered. It sets the speed, never an answer.
 struct Route {

@@ -46,7 +46,8 @@ class Search {
       descend(around.earlier[i], open, true);
   }
 
-  /// Walks only what follows the leaf, so that each pair of leaves meets once.
+  /// Walks only what follows `start`, the leaf or its clique, so that each pair of leaves meets
+  /// once.
   void search_later(Mask rows, NodeId start) {
     const Surroundings around = surroundings();
     for (NodeId node = start; node != around.home; node = targets_[node].parent) {
