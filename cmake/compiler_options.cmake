@@ -17,3 +17,6 @@ endif()
 
 # Link-time optimisation would mix units that are built for different instruction sets.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+# On AArch64, GCC notes each small struct that its releases before 10 passed in another way.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)

@@ -99,11 +99,15 @@ class CoreCollector {
   Mask answer_zero_rows(NodeId leaf, double* out) const {
     const double distance = index_.data.formula->zero_row_distance();
     if (distance == 0 || task_.ruler.reads_sums()) return 0;
-    return slots_where(index_.tree.slots(leaf), [&](unsigned slot) {
-      const Row row = index_.tree.rows(leaf)[slot];
-      out[slot] = index_.data.weight(row) >= static_cast<double>(task_.min_pts) ? 0 : distance;
-      return is_zero_row(index_.data.points, row);
+    const auto rows = index_.tree.rows(leaf);
+    const Mask zeros = slots_where(index_.tree.slots(leaf), [&](unsigned slot) {
+      return is_zero_row(index_.data.points, rows[slot]);
     });
+    for_slots(zeros, [&](unsigned slot) {
+      out[slot] =
+          index_.data.weight(rows[slot]) >= static_cast<double>(task_.min_pts) ? 0 : distance;
+    });
+    return zeros;
   }
 
   const Task& task_;
