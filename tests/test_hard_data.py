@@ -96,3 +96,12 @@ def test_sweep_where_points_have_too_many_neighbours_to_list(rng):
     assert found.n_clusters.tolist() == [run.labels.max() + 1 for run in runs]
     assert found.n_core.tolist() == [run.core.sum() for run in runs]
     assert found.n_noise.tolist() == [(run.labels < 0).sum() for run in runs]
+
+
+def test_a_cosine_sweep_beside_a_component_too_small_to_square(rng):
+    points = rng.dirichlet([0.3] * 4, 300)
+    points[0, 0] = 1e-120
+    values = [0.005, 0.01, 0.02]
+    found = dbscan.sweep(points, values, 5, metric="cosine")
+    runs = [reference.fit(points, eps, 5, metric="cosine") for eps in values]
+    assert found.n_core.tolist() == [run.core.sum() for run in runs]

@@ -73,7 +73,7 @@ struct Job {
 void cluster_rows(const Job& job, Selection rows, Grain coarsest, Numbering& numbering,
                   Team& team) {
   const Milestones progress = milestones_for(job.data.dims());
-  const Route route = choose_route(job.data, rows.span(), job.reach, team, coarsest);
+  const Route route = choose_route(job.data, rows.span(), job.reach, job.min_pts, team, coarsest);
   const Index index(job.data, std::move(rows), route, progress.index, team);
   Neighbours neighbours(index, index, job.reach, team);
   neighbours.watch_close_calls();

@@ -57,7 +57,7 @@ struct CoreIndex {
             double reach, bool same_time, Team& team)
       : copy(given, rows, same_time),
         // Queries may lie anywhere, so they cannot share the targets' float32 band.
-        route(choose_route(given, rows, reach, team,
+        route(choose_route(given, rows, reach, 0, team,
                            given.dims() <= few_dims ? Grain::float64 : Grain::sketches)),
         index(copy.data, usable_rows(copy.data, Nan::raise, team), route, 0.9, team),
         clusters(index.tree, all_slots(index.tree), team, [&](NodeId leaf, Mask, ClusterId* out) {

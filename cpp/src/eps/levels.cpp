@@ -50,6 +50,7 @@ Levels::Levels(const Ruler& ruler, std::vector<double> values, std::int64_t min_
 
   // Counting is far cheaper than ranking, and settles the points that are core from the start.
   const Index& index = ruler.index();
+  team.next_loop_ends_at(end / 2);
   const Buffer<Mask> always =
       index.sketches
           ? Buffer<Mask>()
@@ -69,11 +70,12 @@ std::vector<std::int64_t> count_clustered(const Ruler& ruler, const Levels& leve
       team,
       [&](std::span<const NodeId> leaves) {
         Neighbours neighbours(ruler.index());
+        Origin origin(neighbours, team);
         for (const NodeId leaf : leaves) {
           Level* out = &clustered[tree[leaf].first];
           std::copy_n(&levels.core[tree[leaf].first], tree[leaf].size, out);
           FirstCore collector(tree, levels, out);
-          Origin origin(neighbours, team, leaf);
+          origin.leaf = leaf;
           ShrinkingSearch(ruler, neighbours, origin, collector).run(tree.slots(leaf));
         }
       },

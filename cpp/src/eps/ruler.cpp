@@ -33,7 +33,7 @@ Route route_for(const Dataset& data, std::span<const Row> rows, Team& team) {
       if (distance > 0 && row != &sample[j * dims]) nearest[i] = std::min(nearest[i], distance);
     }
   });
-  Route route = choose_route(data, rows, typical(nearest), team);
+  Route route = choose_route(data, rows, typical(nearest), 0, team);
   if (std::holds_alternative<Float32Plan>(route.plan)) route.plan = Float64Plan();
   return route;
 }

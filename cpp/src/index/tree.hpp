@@ -59,15 +59,15 @@ class Tree {
         team, [&](std::span<const NodeId> run) { std::ranges::for_each(run, std::cref(work)); });
   }
 
-  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel. All but one have `shortest` or
-  /// more.
+  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel. All but the last have at least
+  /// `shortest`, which may be up to 32.
   template <class Work>
   void for_leaf_runs(Team& team, const Work& work, std::size_t shortest = 2,
                      Team::Order order = Team::Order::forwards) const {
     team.for_ranges(
         leaves().size(),
         std::clamp<std::size_t>(leaves().size() / (64 * team.size()),
-                                team.size() > 1 ? shortest : 16, 256),
+                                team.size() > 1 ? shortest : 32, 256),
         [&](std::size_t first, std::size_t last) { work(leaves().subspan(first, last - first)); },
         order);
   }

@@ -74,7 +74,7 @@ class Filter {
   [[nodiscard]] virtual bool is_clique(NodeId node) const = 0;
 
   /// Finds the vicinity of a query node. Returns false if it is too large to list, and always past
-  /// `few_dims` or with limits that are not uniform.
+  /// `few_dims`, with limits that are not uniform, or with close calls in float64.
   [[nodiscard]] virtual bool survey(NodeId node, Gates gates, Vicinity& vicinity) const = 0;
 
   /// Lists the nodes of a vicinity that the box of a leaf reaches, and returns their number.

@@ -58,7 +58,8 @@ DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std
 }
 
 /// |a - b|^2 <= limit is a.b - |b|^2 / 2 >= (|a|^2 - limit) / 2. The halves round in favour of
-/// passing, and the rest is exact: no sketch is longer than 2^15, so nothing overflows.
+/// passing, and the rest is exact: no sketch is longer than 2^15, so nothing overflows. In int8, a
+/// product is below 255 * 128 * 2^14, and what the 128s add to it is in `row_squares`.
 template <class Products>
 class SketchFilter final : public Filter {
   static constexpr std::size_t lanes = Packs::size;

@@ -36,7 +36,8 @@ class LeafExpansion : Search<LeafExpansion> {
   }
 
  private:
-  /// Tries to show that cheaply, as it can where points are dense. If not, fills the tile.
+  /// Tries to show that cheaply, as it can where points are dense. If not, fills the tile: every
+  /// row is written, since it hits itself.
   bool is_one_fragment(Mask core) {
     if (neighbours_.is_clique(leaf_) || neighbours_.probe(leaf_, core, leaf_).all != 0) return true;
     const Mask scouts = core & 0x1111111111111111U;

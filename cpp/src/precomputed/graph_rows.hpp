@@ -36,13 +36,19 @@ class GraphRows {
     // Each piece needs a bit for every column, so there are few pieces.
     constexpr std::size_t most_pieces = 256;
     constexpr std::size_t rows_between_checkpoints = 1024;
-    team.for_ranges(size(), 1 + (size() / most_pieces), [&](std::size_t first, std::size_t last) {
+    const auto check_rows = [&](std::size_t first, std::size_t last) {
       std::vector<bool> seen(size());
       for (std::size_t row = first; row < last; ++row) {
         check_columns(row, seen);
         if (row % rows_between_checkpoints == 0) team.checkpoint();
       }
-    });
+    };
+    try {
+      team.for_ranges(size(), 1 + (size() / most_pieces), check_rows);
+    } catch (const std::invalid_argument&) {
+      check_rows(0, size());  // Threads find faults in any order. This meets the first.
+      throw;
+    }
   }
 
   /// Calls `visit(column, distance)` for each entry of `row`, but for finite ones above `limit`.

@@ -157,6 +157,7 @@ void Neighbours::pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile)
     Tile open;
     filter->compare(leaf, rows, other, columns, open);
     tile.hit &= ~slots_where(rows, [&](unsigned row) {
+      if ((open.hit & bit(row)) == 0) return true;
       tile.sure[row] &= open.near[row];
       return (tile.near[row] &= open.near[row]) == 0;
     });

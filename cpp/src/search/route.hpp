@@ -21,7 +21,7 @@ struct Route {
   double radius;
 };
 
-/// Whether `choose_route` would try sketches.
+/// Whether sketches may pay in searches that need distances.
 bool may_sketch(const Dataset& data, std::size_t rows);
 
 /// The kinds of plan, in the order of `Route::plan`: from the finest to the coarsest.
@@ -29,8 +29,9 @@ enum class Grain : std::uint8_t { float64, float32, sketches };
 
 inline Grain grain_of(const Route& route) { return static_cast<Grain>(route.plan.index()); }
 
-/// The fastest route for searches of `rows` within about `reach`, judged on a sample.
-Route choose_route(const Dataset& data, std::span<const Row> rows, double reach, Team& team,
-                   Grain coarsest = Grain::sketches);
+/// The fastest route for searches of `rows` within about `reach` that count up to `min_pts`, judged
+/// on a sample. That is 0 if they count nothing.
+Route choose_route(const Dataset& data, std::span<const Row> rows, double reach,
+                   std::int64_t min_pts, Team& team, Grain coarsest = Grain::sketches);
 
 }  // namespace dbscan::detail

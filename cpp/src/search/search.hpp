@@ -92,7 +92,8 @@ class Search {
   Tile tile_;
 
  private:
-  /// All neighbours are in `home`, which holds the leaf, or in the nodes on either side of it.
+  /// All neighbours are in `home`, which holds the leaf, or in the nodes on either side of it. It
+  /// holds the leaf's clique too, since no survey opens a node as small as that.
   struct Surroundings {
     std::span<const NodeId> earlier;
     NodeId home = 0;

@@ -146,7 +146,8 @@ double SketchPlan::stored_length(double length) const {
 }
 
 std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row> rows,
-                                        double radius, const Kernels& kernels, Team& team) {
+                                        double radius, double needed, const Kernels& kernels,
+                                        Team& team) {
   const std::size_t dims = data.dims();
   const auto trial_rows =
       sample_of(rows.subspan(1), std::clamp<std::size_t>(rows.size() / 32, 128, 512));
@@ -167,6 +168,12 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   const Remainder remainder =
       remainder_of(data, trial_rows, trial, quantiser, radius, whole_step, kernels);
   if (remainder.blurred * formula_cost > float32_cost) return std::nullopt;
+  // Sketches are never sure, so each neighbour that is counted costs a product too.
+  const double counted =
+      dims <= most_boxed_dims
+          ? remainder.near
+          : std::min(remainder.near, 2 * needed / static_cast<double>(rows.size()));
+  if (counted * product_cost > float32_cost) return std::nullopt;
 
   Sample training(data, sample_of(rows, std::clamp<std::size_t>(rows.size() / 16, 128, 2048)),
                   quantiser, team);

@@ -29,9 +29,10 @@ struct SketchPlan {
   float int8_step = 0;
 };
 
-/// The cheapest plan for finding the pairs within `radius`, judged on a sample of `rows`. There is
-/// none if int16 is too coarse for them, or float32 would be faster.
+/// The cheapest plan for finding up to `needed` neighbours of each row within `radius`, judged on a
+/// sample of `rows`. There is none if int16 is too coarse for them, or float32 would be faster.
 std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row> rows,
-                                        double radius, const Kernels& kernels, Team& team);
+                                        double radius, double needed, const Kernels& kernels,
+                                        Team& team);
 
 }  // namespace dbscan::detail
