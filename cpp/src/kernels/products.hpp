@@ -65,6 +65,7 @@ class SketchFilter final : public Filter {
   static constexpr std::size_t lanes = Packs::size;
   static constexpr std::size_t rows_at_once = 4;
   static constexpr std::size_t longest_run = registers / 8;
+  static constexpr std::size_t line_packs = cache_line / sizeof(Pack);
 
  public:
   explicit SketchFilter(const SketchFilterSpec& spec) : spec_(spec) {}
@@ -104,38 +105,39 @@ class SketchFilter final : public Filter {
          width);
     TileWriter writer(tile, columns);
 
-    for_runs<lanes, longest_run, 4>(columns, [&]<std::size_t Run>(std::size_t first,
-                                                                  Constant<Run>) {
-      for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
-                                                               Constant<Rows>) {
-        for (std::size_t k = 0; k < width && next < end; k += 4, next += cache_line / sizeof(Pack))
-          prefetch(next);
-        Packs sums[Rows][Run];
-        unrolled<Run>([&](std::size_t v) {
-          const auto squares =
-              Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
-          unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
-        });
-        const Pack* row_packs = spec_.queries.packs + (a.first * width);
-        const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
-        for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
-          unrolled<Run>([&](std::size_t v) {
-            const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
+    for_runs<lanes, longest_run, 4>(
+        columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
+          for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
+                                                                   Constant<Rows>) {
+            for (std::size_t k = 0; k < width * rows_at_once && next < end;
+                 k += line_packs, next += line_packs)
+              prefetch(next);
+            Packs sums[Rows][Run];
+            unrolled<Run>([&](std::size_t v) {
+              const auto squares =
+                  Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
+              unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
+            });
+            const Pack* row_packs = spec_.queries.packs + (a.first * width);
+            const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
+            for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
+              unrolled<Run>([&](std::size_t v) {
+                const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
+                unrolled<Rows>([&](std::size_t r) {
+                  sums[r][v] = Products::add(sums[r][v], column, Products::row(row_packs[slot[r]]));
+                });
+              });
+            }
+            const auto passes = [&](std::size_t r, const Packs& sum) {
+              return sum >= Packs(least[slot[r]]);
+            };
+            if (!any_in_block(sums, larger<Packs>, passes)) return;
             unrolled<Rows>([&](std::size_t r) {
-              sums[r][v] = Products::add(sums[r][v], column, Products::row(row_packs[slot[r]]));
+              writer.put(slot[r], first,
+                         lanes_where<Run>([&](std::size_t v) { return passes(r, sums[r][v]); }), 0);
             });
           });
-        }
-        const auto passes = [&](std::size_t r, const Packs& sum) {
-          return sum >= Packs(least[slot[r]]);
-        };
-        if (!any_in_block(sums, larger<Packs>, passes)) return;
-        unrolled<Rows>([&](std::size_t r) {
-          writer.put(slot[r], first,
-                     lanes_where<Run>([&](std::size_t v) { return passes(r, sums[r][v]); }), 0);
         });
-      });
-    });
     writer.finish();
   }
 

@@ -119,7 +119,9 @@ void Team::take_pieces(std::size_t member) noexcept {
   try {
     for (std::size_t i = 0; i < share_count_; ++i) {
       Share& share = shares_[(member + i) % share_count_];
-      for (std::size_t n = 0; share.taken < share.size && (n = share.taken++) < share.size;) {
+      while (share.taken < share.size) {
+        const std::size_t n = share.taken++;
+        if (n >= share.size) break;
         if (share.first + n > 0) checkpoint();
         const std::size_t piece =
             share.first + (loop_.order == Order::forwards ? n : share.size - 1 - n);
