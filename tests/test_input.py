@@ -198,7 +198,8 @@ def test_scalars_of_any_real_type(eps):
     assert dbscan.cluster(STEPS, eps, 2 * eps, threads=eps).tolist() == LABELS
 
 
-SECONDS = np.datetime64("2024-03-31T00:59:30") + STEPS  # Berlin's clocks jump within these.
+# Berlin's clocks jump within these.
+SECONDS = np.datetime64("2024-03-31T00:59:30") + np.array(STEPS, "m8[s]")
 BERLIN = pd.Series(SECONDS).dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin")
 
 

@@ -162,7 +162,7 @@ def _read_pandas(column: Any) -> Array:
         values = column.to_numpy(dtype=plain, na_value=plain.type(0))
         return Array(values, missing if missing.any() else None)
     if plain is not None and plain.kind in "Mm":
-        return Array(column.to_numpy(dtype=plain, na_value=plain.type("NaT")))
+        return Array(column.to_numpy(dtype=plain, na_value=np.array("NaT", plain)[()]))
     return Array(np.asarray(column))
 
 
