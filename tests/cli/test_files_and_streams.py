@@ -134,7 +134,16 @@ def test_duckdb_fetches_no_extensions():
     assert connect(Path(), None).execute(query).fetchall() == [("false",), ("false",)]
 
 
+@pytest.fixture
+def _children_hear_ctrl_c():
+    """A shell's background job ignores SIGINT. Children inherit that, but not a handler."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @posix_only
+@pytest.mark.usefixtures("_children_hear_ctrl_c")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_nothing(number):
     os.mkfifo("pipe")
