@@ -213,7 +213,8 @@ class Joiner {
     for (const double length = ruler_.least_length(a, b);
          level <= stage.top && lengths_[level] < length;)
       ++level;
-    return is_news() ? std::max(level, levels_.of(stage.neighbours.distance(a, b))) : level;
+    if (!is_news()) return level;
+    return std::max(level, levels_.of(stage.neighbours.distance(a, b, levels_.reaches[stage.top])));
   }
 
   void expand(Level level, double end) {

@@ -44,7 +44,8 @@ class ShrinkingSearch : Search<ShrinkingSearch<Collector>> {
     if (!ruler_.is_one_place(node) || node == this->leaf_) return open_;
     // Filters cannot rule out a tie, but one reading speaks for a whole mass of repeats.
     return slots_where(own_.probe(this->leaf_, open_, node).some, [&](unsigned row) {
-      return own_.distance(this->first_ + row, this->targets_[node].first) <= collector_.bound(row);
+      const double bound = collector_.bound(row);
+      return own_.distance(this->first_ + row, this->targets_[node].first, bound) <= bound;
     });
   }
 
@@ -91,7 +92,7 @@ class ShrinkingSearch : Search<ShrinkingSearch<Collector>> {
     for (const auto* next = queue.data(); next != end && next->first <= longest; ++next) {
       const unsigned column = next->second;
       const double reading = sums_[row][column] =
-          query == first + column ? 0 : own_.distance(query, first + column);
+          query == first + column ? 0 : own_.distance(query, first + column, collector_.bound(row));
       if (reading > collector_.bound(row)) continue;
       collector_.take(row, first, bit(column), sums_[row]);
       if (collector_.bound(row) < 0) return;

@@ -146,6 +146,17 @@ struct Matrix {
   std::size_t column_step;
 };
 
+/// The sum of `(|a - b| * scale)^p` over the axes of two rows.
+struct PowerSumSpec {
+  const double* a;
+  const double* b;
+  std::size_t dims;
+  const double* period;  // As in `Formula`, or null.
+  double scale;
+  float p;
+  double enough;  // A sum that passes this may stop there.
+};
+
 /// The vector code for one instruction set. The caller owns the filters that it makes.
 struct Kernels {
   const char* name;
@@ -164,6 +175,9 @@ struct Kernels {
   /// exact at right angles, so each pole is one place and 180 is -180, and it rounds alike on every
   /// CPU.
   void (*cos_and_sin)(const double* degrees, std::size_t size, double* cosines, double* sines);
+  /// For powers up to 1024. It is off by less than 2^-12 of the sum or of 1, whichever is more,
+  /// except that a sum past 2^60 may come out as any other past 2^59.
+  double (*power_sum)(PowerSumSpec);
 };
 
 /// The best kernels that this CPU runs and DBSCAN_SIMD allows.

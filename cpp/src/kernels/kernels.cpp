@@ -2,6 +2,7 @@
 
 #include "kernels/angles.hpp"
 #include "kernels/norm_filter.hpp"
+#include "kernels/powers.hpp"
 #include "kernels/products.hpp"
 #include "kernels/ranking.hpp"
 
@@ -54,6 +55,7 @@ const Kernels DBSCAN_KERNELS{arch_name,
                              dot,
                              multiply,
                              nth_lowest,
-                             cos_and_sin};
+                             cos_and_sin,
+                             power_sum};
 
 }  // namespace dbscan::detail

@@ -4,6 +4,7 @@
 #include <dbscan/options.hpp>
 #include <dbscan/points.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -52,6 +53,12 @@ class Formula {
 
   /// The distance between two placed rows.
   [[nodiscard]] virtual double distance(const double* a, const double* b) const;
+
+  /// Whether `distance <= reach`, if an estimate that costs far less leaves no doubt.
+  [[nodiscard]] virtual std::optional<bool> screen(const double* /*a*/, const double* /*b*/,
+                                                   double /*reach*/) const {
+    return std::nullopt;
+  }
 
   /// The greatest distance that `eps` allows.
   [[nodiscard]] virtual double reach(double eps) const { return eps; }

@@ -1,17 +1,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/filter.hpp"
 #include "metrics/formula.hpp"
 #include "metrics/last_passing.hpp"
 
 namespace dbscan::detail {
 namespace {
 
-/// Any power but 1, 2 and infinity. The nearest of those three norms filters for it.
+/// Any power but 1, 2 and infinity. One of those three norms filters for it, and a float32 sum of
+/// powers screens the close calls, which in many dimensions can be most pairs.
 class Minkowski final : public Formula {
  public:
   Minkowski(const Options& options, std::size_t columns, double eps)
-      : Formula(nearest_norm(options.p), columns, eps, options.period),
+      : Formula(tightest_norm(options.p, columns), columns, eps, options.period),
         p_(options.p),
         stretch_(std::pow(static_cast<double>(columns), inverse_power(norm()) - (1 / p_))) {}
 
@@ -31,6 +33,16 @@ class Minkowski final : public Formula {
     return std::nextafter(too_short, HUGE_VAL) * unit;
   }
 
+  /// The margin is twice the kernel's error, which covers the rounding of `distance` too.
+  [[nodiscard]] std::optional<bool> screen(const double* a, const double* b,
+                                           double reach) const override {
+    constexpr double margin = 0x1p-11;
+    if (p_ > 1024 || !(reach > 0x1p-900 && reach < 0x1p900)) return std::nullopt;
+    const double sum = kernels_.power_sum({a, b, dims(), is_straight() ? nullptr : period().data(),
+                                           1 / reach, static_cast<float>(p_), 1 + margin});
+    return std::abs(sum - 1) > margin ? std::optional(sum < 1) : std::nullopt;
+  }
+
   /// By Hölder's inequality, the filter's norm is between 1 and `stretch_` times ours. The margin
   /// covers the rounding of both sums, and of a subnormal result.
   [[nodiscard]] Band band(double reach) const override {
@@ -41,8 +53,12 @@ class Minkowski final : public Formula {
   }
 
  private:
-  static Norm nearest_norm(double p) {
-    return p < 4.0 / 3 ? Norm::l1 : p < 4 ? Norm::l2 : Norm::linf;
+  /// Where differences are spread like a normal distribution's, the Manhattan filter passes pairs
+  /// up to about 1.25^(p - 1) times too far, and the Euclidean one `dims^(1/p - 1/2)` times.
+  static Norm tightest_norm(double p, std::size_t dims) {
+    if (p >= 2) return p < 4 || (p < 6 && dims > 16) ? Norm::l2 : Norm::linf;
+    const double euclidean = std::pow(static_cast<double>(dims), (1 / p) - 0.5);
+    return std::pow(1.25, p - 1) < euclidean ? Norm::l1 : Norm::l2;
   }
   static double inverse_power(Norm norm) {
     return norm == Norm::l1 ? 1 : norm == Norm::l2 ? 0.5 : 0;
@@ -55,6 +71,7 @@ class Minkowski final : public Formula {
     return product;
   }
 
+  const Kernels& kernels_ = best_kernels();
   double p_;
   double stretch_;
 };

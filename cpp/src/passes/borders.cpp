@@ -120,8 +120,8 @@ class Nearest : Search<Nearest> {
       for_slots(tile_.near[row], [&](unsigned column) {
         if (!holds(row, other, column)) return;
         const Position position = targets_[other].first + column;
-        const double distance = neighbours_.distance(first_ + row, position);
         Candidate& best = best_[row];
+        const double distance = neighbours_.distance(first_ + row, position, best.distance);
         if (distance < best.distance ||
             (distance == best.distance && comes_first(position, best.position))) {
           best = {distance, position, neighbours_.targets().data.formula->longest(distance)};

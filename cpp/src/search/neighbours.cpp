@@ -32,8 +32,15 @@ class PlacedPair {
     targets.data.read(std::span(rows).last<1>(), b_, formula_.dims());
   }
 
-  [[nodiscard]] bool coincides() const { return std::equal(a_, b_, b_); }
-  [[nodiscard]] double distance() const { return formula_.distance(a_, b_); }
+  [[nodiscard]] bool is_within(double reach) const {
+    if (std::equal(a_, b_, b_)) return true;
+    const std::optional<bool> verdict = formula_.screen(a_, b_, reach);
+    return verdict ? *verdict : formula_.distance(a_, b_) <= reach;
+  }
+
+  [[nodiscard]] double distance(double limit) const {
+    return formula_.screen(a_, b_, limit).value_or(true) ? formula_.distance(a_, b_) : HUGE_VAL;
+  }
 
  private:
   const Formula& formula_;
@@ -197,8 +204,7 @@ bool Neighbours::confirm(Position query, Position target) const {
     if (bounds.low > lengths_.outer) return false;
     if (bounds.high <= lengths_.inner) return true;
   }
-  const PlacedPair pair(queries_, query, targets_, target);
-  const bool holds = pair.coincides() || pair.distance() <= reach_;
+  const bool holds = PlacedPair(queries_, query, targets_, target).is_within(reach_);
   // Only a few calls are counted, so that threads seldom share the counter.
   if ((watches_all_ || !holds) && (query + target) % calls_per_count == 0 &&
       patience_.fetch_sub(1, std::memory_order_relaxed) <= 0) {
@@ -207,8 +213,8 @@ bool Neighbours::confirm(Position query, Position target) const {
   return holds;
 }
 
-double Neighbours::distance(Position query, Position target) const {
-  return PlacedPair(queries_, query, targets_, target).distance();
+double Neighbours::distance(Position query, Position target, double limit) const {
+  return PlacedPair(queries_, query, targets_, target).distance(limit);
 }
 
 }  // namespace dbscan::detail

@@ -82,8 +82,8 @@ class Neighbours {
   /// Settles a close call of `compare`.
   [[nodiscard]] bool confirm(Position query, Position target) const;
 
-  /// The deciding formula.
-  [[nodiscard]] double distance(Position query, Position target) const;
+  /// The deciding formula. A distance past `limit` may be given as infinity.
+  [[nodiscard]] double distance(Position query, Position target, double limit) const;
 
  private:
   template <class T>
