@@ -38,6 +38,27 @@ def _norm_options(metric: str, eps: float) -> dict[str, Any]:
     return {"eps": like_eps, "metric": metric} | ({"p": p} if metric == "minkowski" else {})
 
 
+def _wide_cases(rows: int) -> Iterator[tuple[str, np.ndarray, dict[str, Any], dict[str, Any]]]:
+    """A norm's options on wide rows, and the plain ones; in both, about half the rows are core."""
+
+    def half_core(points: np.ndarray, p: float) -> float:
+        apart = np.sort(cdist(points[:30], points, "minkowski", p=p))
+        return float(np.median(apart[:, MIN_PTS - 1]))
+
+    rng = np.random.default_rng(10)
+    dense = synthetic.embeddings(rows, 384).astype(np.float64)
+    sparse = np.where(dense > np.quantile(dense, 0.9), rng.exponential(size=dense.shape), 0)
+    for kind, points, metric, p in (
+        ("384 columns", dense, "manhattan", 1),
+        ("384 columns", dense, "chebyshev", np.inf),
+        ("384 columns", dense, "minkowski", 1.5),
+        ("384 sparse columns", sparse, "minkowski", 1.5),
+    ):
+        options = {"eps": half_core(points, p), "metric": metric}
+        options |= {"p": p} if metric == "minkowski" else {}
+        yield f"{metric}, {kind}", points, options, {"eps": half_core(points, 2)}
+
+
 def _on_spheres(rows: int) -> dict[str, Workload]:
     places = synthetic.blobs(rows, 2) - 50
     angle = np.radians(100 / np.sqrt(rows))
@@ -58,6 +79,8 @@ def _scikit_learn_pairs(settings: Settings) -> Iterator[tuple[str, Call, Call]]:
     for metric in NORMS:
         options = _norm_options(metric, eps)
         yield metric, _ours(points, **options), partial(model(**options).fit_predict, points)
+    for name, wide, options, _ in _wide_cases(settings.rows(3_000)):
+        yield name, _ours(wide, **options), partial(model(**options).fit_predict, wide)
     for metric, workload in _on_spheres(rows).items():
         call = _ours(workload.points, workload.eps, metric=metric)
         yield metric, call, partial(_scikit_learn_mapped, workload)
@@ -143,6 +166,9 @@ def _plain_pairs(settings: Settings) -> Iterator[tuple[str, Call, Call]]:
         mapped = workload.as_euclidean()
         call = _ours(workload.points, workload.eps, metric=metric)
         yield metric, call, _ours(mapped.points, mapped.eps)
+
+    for name, wide, options, plain_options in _wide_cases(settings.rows(15_000)):
+        yield name, _ours(wide, **options), _ours(wide, **plain_options)
 
 
 def _beside_plain(settings: Settings) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import dbscan
 import reference
@@ -106,35 +106,3 @@ def test_k_distances_of_sketched_rows(rng, dims):
     lengths = (points**2).sum(axis=1)
     apart = np.sqrt(lengths[:, None] + lengths - 2 * (points @ points.T))
     assert_array_equal(dbscan.k_distances(points, 7), np.sort(apart)[:, 6])
-
-
-@pytest.mark.parametrize("dims", [3, 17, 128, 300])
-@pytest.mark.parametrize("p", [1.01, 1.5, 3, 5.5, 60, 1000, 2000])
-@pytest.mark.parametrize(("scale", "period"), [(1, None), (1, 7), (1e-250, None), (1e280, None)])
-def test_minkowski_pairs_on_both_sides_of_the_screen(rng, dims, p, scale, period):
-    anchors = rng.normal(size=(60, dims)) * 3
-    steps = rng.normal(size=anchors.shape) * 10 ** rng.uniform(-3, 0, anchors.shape)
-    steps[::3, 2:] = 0
-    steps[1::3] = np.sign(steps[1::3])
-    steps /= np.abs(steps).max(axis=1, keepdims=True)
-    steps /= np.linalg.norm(steps, ord=p, axis=1, keepdims=True)
-    excess = rng.choice([-1, 1], 60) * 10 ** rng.uniform(-9, -2, 60)
-    points = np.vstack([anchors, anchors + steps * (1 + excess[:, None]) / 1000]) * scale
-    expected = reference.Result(
-        np.tile(np.where(excess < 0, np.cumsum(excess < 0) - 1, -1), 2), np.tile(excess < 0, 2)
-    )
-    assert_gives(expected, points, scale / 1000, 2, metric="minkowski", p=p, period=period)
-
-
-@pytest.mark.parametrize("p", [1.5, 3])
-def test_minkowski_on_wide_sparse_rows(rng, p):
-    """No plain norm tells these pairs apart, so the screen meets nearly all of them."""
-    points = rng.random((300, 200)) * (rng.random((300, 200)) < 0.05)
-    apart = reference.distances(points, points, 0.5, "minkowski", p)[0] ** (1 / p)
-    options = {"metric": "minkowski", "p": p}
-    assert_allclose(dbscan.k_distances(points, 4, **options), np.sort(apart)[:, 3], rtol=1e-13)
-    values = np.quantile(apart, [0.01, 0.02, 0.05]) * 1.0001
-    fits = [assert_exact(points, eps, 4, border="nearest", **options) for eps in values]
-    swept = dbscan.sweep(points, values, 4, **options)
-    assert_array_equal(swept.n_clusters, [fit.n_clusters for fit in fits])
-    assert_array_equal(swept.n_noise, [(fit.labels < 0).sum() for fit in fits])

@@ -5,6 +5,9 @@
 namespace dbscan::detail {
 namespace {
 
+/// The number of dimensions of a kernel that learns it at run time.
+constexpr std::size_t any_dims = 0;
+
 /// The stretch of one axis that a box covers. For a point, both ends are the same.
 template <class V>
 struct Interval {

@@ -6,9 +6,6 @@
 namespace dbscan::detail {
 namespace {
 
-/// The number of dimensions of a kernel that learns it at run time.
-constexpr std::size_t any_dims = 0;
-
 /// Sums the differences between whole boxes, for a `NormFilter`.
 template <class T, Norm N, std::size_t Dims, class Axes>
 class BoxSums {

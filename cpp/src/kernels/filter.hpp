@@ -134,6 +134,17 @@ struct SketchFilterSpec {
   const Filter* boxes;  // Answers `probe`.
 };
 
+/// Eight coordinates, a byte each.
+using Octet = std::uint64_t;
+
+/// Two sets of rows in octets, with no boxes, and the greatest length in bytes that passes.
+struct SieveSpec {
+  ColumnsView<Octet> queries;
+  ColumnsView<Octet> targets;
+  Octet limit;
+  Norm norm;  // Not the Euclidean one.
+};
+
 /// The number of columns in the right side of `Kernels::multiply`.
 inline constexpr std::size_t panel_width = 32;
 
@@ -165,6 +176,8 @@ struct Kernels {
   Filter* (*integer_filter)(const NormFilterSpec<std::uint64_t>&);
   Filter* (*int16_filter)(const SketchFilterSpec&);
   Filter* (*int8_filter)(const SketchFilterSpec&);  // Null if it would be no faster.
+  /// As `Filter::compare`, but of the tile only `hit` and `near` have a meaning.
+  void (*sift)(const SieveSpec&, NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile);
   /// The dot product of int16 vectors no longer than 2^15.
   std::int32_t (*dot)(const std::int16_t* a, const std::int16_t* b, std::size_t size);
   /// `out = left * panel`, where both `out` and `panel` have rows of `panel_width` floats.

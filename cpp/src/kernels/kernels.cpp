@@ -1,6 +1,7 @@
 // Compiled once for each instruction set. This is the one list of the kernels that exist.
 
 #include "kernels/angles.hpp"
+#include "kernels/bytes.hpp"
 #include "kernels/norm_filter.hpp"
 #include "kernels/powers.hpp"
 #include "kernels/products.hpp"
@@ -52,6 +53,7 @@ const Kernels DBSCAN_KERNELS{arch_name,
                              integer_filter,
                              sketch_filter<Int16Products>,
                              int8_filter,
+                             sift,
                              dot,
                              multiply,
                              nth_lowest,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/boxes.hpp"
+#include "kernels/tiles.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -12,16 +13,6 @@ class NormFilter final : public Filter {
   using V = Vec<T>;
   static constexpr bool in_float32 = std::is_same_v<T, float>;
   static constexpr std::size_t lanes = V::size;
-  static constexpr std::size_t leaf_vectors = leaf_capacity / lanes;
-
-  // With few dimensions a run of columns stays in registers. With more, a block of sums does.
-  static constexpr std::size_t rows_at_once = Dims == any_dims ? 4 : 1;
-  static constexpr std::size_t longest_run = Dims == any_dims ? registers / 8 : 8;
-  static constexpr std::size_t tile_run = longest_run < leaf_vectors ? longest_run : leaf_vectors;
-  // Each size of run is more code to compile, so the rarer kernels have fewer.
-  static constexpr std::size_t run_sizes = Dims == any_dims
-                                               ? (std::is_same_v<Axes, StraightAxes<float>> ? 4 : 1)
-                                               : (lanes == 16 ? 1 : 2);
   static constexpr std::size_t probe_run = Dims == any_dims || in_float32 ? 4 : 16 / lanes;
   static constexpr bool surveys = Dims != any_dims && std::is_floating_point_v<T>;
 
@@ -65,67 +56,10 @@ class NormFilter final : public Filter {
 
   DBSCAN_KERNEL void compare(NodeId leaf, Mask rows, NodeId other, Mask columns,
                              Tile& tile) const override {
-    const Node a = queries_.nodes[leaf];
-    const Node b = targets_.nodes[other];
-    const T* row_values = queries_.values + (a.first * dims());
-    const T* column_values = targets_.values + (b.first * dims());
-    const T* inner = limits_of(a, limits_.inner);
-    const T* outer = limits_of(a, limits_.outer);
-    const Axes axes = axes_;
-    [[maybe_unused]] RowSums* const kept = tile.sums;
-    TileWriter writer(tile, columns);
-
-    for_runs<lanes, tile_run, run_sizes>(columns, [&]<std::size_t Run>(std::size_t first,
-                                                                       Constant<Run>) {
-      const auto load = [&](std::size_t axis, std::size_t v) {
-        return V::load_unaligned(column_values + (axis * b.size) + first + (v * lanes));
-      };
-      V held[Dims + 1][Run];
-      unrolled<Dims>([&](std::size_t axis) {
-        unrolled<Run>([&](std::size_t v) { held[axis][v] = load(axis, v); });
-      });
-      for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
-                                                               Constant<Rows>) {
-        V sums[Rows][Run];
-        const auto near = [&](std::size_t r, const T* limits) {
-          return lanes_where<Run>([&](std::size_t v) { return sums[r][v] <= V(limits[slot[r]]); });
-        };
-        const auto any_near = [&] {
-          return any_in_block(sums, smaller<V>, [&](std::size_t r, const V& sum) {
-            return sum <= V(outer[slot[r]]);
-          });
-        };
-        const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
-          unrolled<Run>([&](std::size_t v) {
-            const V column = Dims == any_dims ? load(axis, v) : held[axis][v];
-            unrolled<Rows>([&](std::size_t r) {
-              const V difference =
-                  axes.between(column, V(row_values[(axis * a.size) + slot[r]]), axis);
-              sums[r][v] = is_first ? start(difference) : add(sums[r][v], difference);
-            });
-          });
-        };
-        add_axis_to_all(0, std::true_type());
-        for (std::size_t axis = 1; axis < dims(); ++axis) {
-          add_axis_to_all(axis, std::false_type());
-          // Sums only grow.
-          if (Dims == any_dims && axis % 16 == 15 && axis + 8 < dims() && !any_near()) return;
-        }
-        if (Dims == any_dims && !any_near()) return;
-        unrolled<Rows>([&](std::size_t r) {
-          if constexpr (std::is_same_v<T, double>) {
-            if (kept != nullptr)
-              unrolled<Run>([&](std::size_t v) {
-                sums[r][v].store_unaligned(&kept[slot[r]][first + (v * lanes)]);
-              });
-          }
-          const Mask maybe = near(r, outer);
-          writer.put(slot[r], first, maybe,
-                     Dims == any_dims || in_float32 ? near(r, inner) : maybe);
-        });
-      });
-    });
-    writer.finish();
+    const Node& points = queries_.nodes[leaf];
+    sum_tile<T, N, Dims>({queries_, leaf, rows}, {targets_, other, columns},
+                         limits_of(points, limits_.inner), limits_of(points, limits_.outer), axes_,
+                         tile);
   }
 
   [[nodiscard]] bool touches(NodeId query, NodeId target) const override {
@@ -169,16 +103,6 @@ class NormFilter final : public Filter {
     return limits_.spread == Spread::by_position ? limits + leaf.first : limits;
   }
 
-  /// What `add` gives from a sum of zero.
-  static V start(const V& difference) {
-    return N == Norm::l2 ? difference * difference : magnitude(difference);
-  }
-
-  static V add(const V& sum, const V& difference) {
-    if constexpr (N == Norm::l2 && in_float32) return fma(difference, difference, sum);
-    return add_axis<N>(sum, difference);
-  }
-
   /// Those of `rows` whose differences from `box` sum to at most their limits.
   template <class Difference>
   Mask within(const Node& leaf, Mask rows, const T* box, const T* limits,
@@ -193,7 +117,7 @@ class NormFilter final : public Filter {
         unrolled<probe_run>([&](std::size_t v) {
           const V x = difference(
               V::load_unaligned(values + (axis * leaf.size) + first + (v * lanes)), side, axis);
-          sums[v] = is_first ? start(x) : add(sums[v], x);
+          sums[v] = is_first ? first_term<N>(x) : add_term<N>(sums[v], x);
         });
       };
       add_axis_to_all(0, std::true_type());

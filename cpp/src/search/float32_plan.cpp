@@ -13,6 +13,9 @@ namespace {
 // the band is shared, and else along all of them together.
 constexpr float widest_shared = 0x1p13F;
 constexpr float widest_own = 0x1p18F;
+// Below these, a sieve costs more to make than it saves.
+constexpr std::size_t least_sieve_dims = 16;
+constexpr std::size_t least_sieve_rows = 400;
 
 bool fits_shared_band(float coordinate) { return std::abs(coordinate) <= widest_shared; }
 
@@ -40,6 +43,22 @@ bool is_sharp(const Float32Plan& plan, std::span<const double> sample) {
     blurred += extent > widest_own ? 1 : 0;
   }
   return 50 * blurred <= sample.size() / dims;
+}
+
+std::optional<SievePlan> sieve_for(const Float32Plan& plan, const Dataset& data,
+                                   std::span<const Row> rows) {
+  const std::size_t dims = data.dims();
+  const Norm norm = data.formula->norm();
+  if (norm == Norm::l2 || !plan.period.empty() || dims < least_sieve_dims ||
+      rows.size() < least_sieve_rows)
+    return std::nullopt;
+  const auto chosen = sample_of(rows, std::min<std::size_t>(rows.size() / 16, 64));
+  std::vector<double> values(chosen.size() * dims);
+  data.read(chosen, values.data(), dims);
+  std::vector<float> sample(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) sample[i] = plan.rounded(values[i], i % dims);
+  SievePlan sieve(sample, dims, norm);
+  return sieve.pays(sample) ? std::optional(std::move(sieve)) : std::nullopt;
 }
 
 /// The limits on a float32 sum, for a query whose rounded coordinates sum to `own` in the norm.
@@ -89,7 +108,7 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
   const auto chosen = sample_of(rows, std::clamp<std::size_t>(rows.size() / 64, 16, 256));
   std::vector<double> sample(chosen.size() * dims);
   data.read(chosen, sample.data(), dims);
-  Float32Plan plan{centre_of(sample, dims), 1 / radius, {}};
+  Float32Plan plan{centre_of(sample, dims), 1 / radius, {}, {}};
 
   const float longest =
       (plan.shares_band() ? widest_shared : widest_own / static_cast<float>(dims)) / 2;
@@ -98,7 +117,9 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
     if (period != HUGE_VAL && scaled >= longest) return std::nullopt;
   }
   if (plan.shares_band() && is_lattice(sample, dims, radius)) return std::nullopt;
-  return is_sharp(plan, sample) ? std::optional(std::move(plan)) : std::nullopt;
+  if (!is_sharp(plan, sample)) return std::nullopt;
+  plan.sieve = sieve_for(plan, data, rows);
+  return plan;
 }
 
 std::optional<Columns<float>> Float32Plan::columns(const Dataset& data, const Tree& tree,

@@ -6,6 +6,7 @@
 
 #include "index/columns.hpp"
 #include "input/dataset.hpp"
+#include "wide/sieve.hpp"
 
 namespace dbscan::detail {
 
@@ -28,6 +29,7 @@ struct Float32Plan {
   std::vector<double> centre;
   double scale;
   std::vector<float> period;  // The formula's, scaled.
+  std::optional<SievePlan> sieve;
 };
 
 /// There is no plan if float32 cannot resolve `radius` at the distance where most rows lie.

@@ -87,6 +87,7 @@ Index::Index(const Dataset& dataset, Selection rows, const Route& chosen, double
   } else if (const auto* plan = std::get_if<Float32Plan>(&route.plan)) {
     if (auto columns = plan->columns(data, tree, team)) {
       float32 = std::move(*columns);
+      if (plan->sieve) octets = plan->sieve->octets(tree, float32.view(), team);
     } else {
       grain = Grain::float64;
     }

@@ -24,6 +24,7 @@ struct Index {
   Tree tree;
   Columns<double> float64;
   Columns<float> float32;  // The plan's rounded coordinates, or the sketches' leading ones.
+  Buffer<Octet> octets;    // For the plan's sieve.
   Columns<double> real_times;
   Columns<std::uint64_t> integer_times;
   Columns<std::uint64_t> groups;

@@ -101,6 +101,10 @@ void Neighbours::filter_in_float32(Team& team) {
       float32_limits_.emplace(plan, queries_.tree, columns, norm, lengths_, team).view();
   const float* period = plan.period.empty() ? nullptr : plan.period.data();
   space_.reset(kernels_.float_filter({columns, targets_.float32.view(), limits, norm, period, 1}));
+  if (plan.sieve) {
+    sieve_ = plan.sieve->spec(queries_.tree, queries_.octets.data(), targets_.tree,
+                              targets_.octets.data(), lengths_.outer * plan.scale);
+  }
 }
 
 void Neighbours::limit_sketches(double length, std::size_t first_slot, std::size_t slots) {
@@ -152,8 +156,17 @@ Contact Neighbours::probe_gated(NodeId leaf, Mask rows, NodeId node) const {
     rows = contact.some;
     all &= contact.all;
   }
-  const Contact contact = space_->probe(leaf, rows, node);
+  const Contact contact = probe_space(leaf, rows, node);
   return {contact.some, contact.all & all};
+}
+
+void Neighbours::compare_sifted(NodeId leaf, Mask rows, NodeId other, Mask columns,
+                                Tile& tile) const {
+  kernels_.sift(*sieve_, leaf, rows, other, columns, tile);
+  if (tile.hit == 0) return;
+  Mask near = 0;
+  for_slots(tile.hit, [&](unsigned row) { near |= tile.near[row]; });
+  space_->compare(leaf, tile.hit, other, near, tile);
 }
 
 void Neighbours::pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const {

@@ -34,14 +34,15 @@ class Neighbours {
 
   /// As in `Filter`.
   [[nodiscard]] Contact probe(NodeId leaf, Mask rows, NodeId node) const {
-    return gates_.empty() ? space_->probe(leaf, rows, node) : probe_gated(leaf, rows, node);
+    return gates_.empty() ? probe_space(leaf, rows, node) : probe_gated(leaf, rows, node);
   }
 
   /// As in `Filter`, but either mask may be empty.
   void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const {
     tile.hit = 0;
     if (rows == 0 || columns == 0) return;
-    space_->compare(leaf, rows, other, columns, tile);
+    sieve_ ? compare_sifted(leaf, rows, other, columns, tile)
+           : space_->compare(leaf, rows, other, columns, tile);
     if (!gates_.empty()) pass_gates(leaf, other, columns, tile);
   }
 
@@ -94,7 +95,13 @@ class Neighbours {
   void filter_sketches(Spread spread);
   void limit_sketches(double length, std::size_t first_slot, std::size_t slots);
   void add_gates();
+  /// Sifting a few leaves costs little more than testing their boxes would.
+  [[nodiscard]] Contact probe_space(NodeId leaf, Mask rows, NodeId node) const {
+    if (sieve_ && targets_.tree[node].size <= 4 * leaf_capacity) return {rows, 0};
+    return space_->probe(leaf, rows, node);
+  }
   [[nodiscard]] Contact probe_gated(NodeId leaf, Mask rows, NodeId node) const;
+  void compare_sifted(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const;
   void pass_gates(NodeId leaf, NodeId other, Mask columns, Tile& tile) const;
 
   const Index& queries_;
@@ -115,6 +122,7 @@ class Neighbours {
   Uniform<float> sketch_limits_;
   std::optional<Float32Limits> float32_limits_;
 
+  std::optional<SieveSpec> sieve_;
   std::unique_ptr<Filter> boxes_;
   std::unique_ptr<Filter> space_;
   std::vector<std::unique_ptr<Filter>> gates_;  // Groups and times. They have no close calls.
