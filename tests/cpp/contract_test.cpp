@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <numbers>
+#include <random>
 #include <string>
 
 #include "audit.hpp"
@@ -95,6 +96,32 @@ TEST_CASE("coordinates from 2^0 to 2^999 make no tree too deep") {
     }
     problem.settings.threads = 3;
     CHECK(problem.cluster().labels == expected);
+  }
+}
+
+TEST_CASE("the sieve keeps wide pairs at exactly eps") {
+  constexpr std::size_t pairs = 250;
+  constexpr double step = 201;
+  for (const std::size_t dims : {21, 250}) {
+    CAPTURE(dims);
+    std::mt19937 random(dims);
+    Problem problem{std::vector<double>(2 * pairs * dims), dims};
+    Labels expected(2 * pairs);
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      double* row = &problem.values[2 * pair * dims];
+      for (std::size_t axis = 0; axis < dims; ++axis) {
+        row[axis] = static_cast<double>(random() % 2000);
+        row[dims + axis] = row[axis] + (random() % 2 == 0 ? step : -step);
+      }
+      expected[2 * pair] = expected[(2 * pair) + 1] = static_cast<std::int64_t>(pair);
+    }
+    for (const Metric metric : {Metric::manhattan, Metric::chebyshev}) {
+      problem.settings.metric = metric;
+      problem.eps = metric == Metric::manhattan ? step * static_cast<double>(dims) : step;
+      CHECK(problem.cluster().labels == expected);
+      problem.eps = std::nextafter(problem.eps, 0.0);
+      CHECK(problem.cluster().n_clusters == 0);
+    }
   }
 }
 
