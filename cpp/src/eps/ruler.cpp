@@ -23,8 +23,7 @@ Route route_for(const Dataset& data, std::span<const Row> rows, Team& team) {
   // Searches will reach about as far as the nearest row of a sample, or less.
   const std::size_t dims = data.dims();
   const auto chosen = sample_of(rows, std::min<std::size_t>(rows.size() / 16, 1024));
-  Buffer<double> sample(chosen.size() * dims);
-  data.read(chosen, sample.data(), dims);
+  const auto sample = data.placed(chosen);
   std::vector<double> nearest(15, HUGE_VAL);
   team.for_each(nearest.size(), 1, [&](std::size_t i) {
     const double* row = &sample[i * chosen.size() / nearest.size() * dims];

@@ -31,6 +31,13 @@ struct Dataset {
     formula->place(out, rows.size(), stride);
   }
 
+  /// What `read` gives for a few rows, with no gaps between them.
+  [[nodiscard]] std::vector<double> placed(std::span<const Row> rows) const {
+    std::vector<double> values(rows.size() * dims());
+    read(rows, values.data(), dims());
+    return values;
+  }
+
   [[nodiscard]] double weight(Row row) const { return weights != nullptr ? weights[row] : 1; }
 
   Points points;

@@ -52,9 +52,7 @@ std::optional<SievePlan> sieve_for(const Float32Plan& plan, const Dataset& data,
   if (norm == Norm::l2 || !plan.period.empty() || dims < least_sieve_dims ||
       rows.size() < least_sieve_rows)
     return std::nullopt;
-  const auto chosen = sample_of(rows, std::min<std::size_t>(rows.size() / 16, 64));
-  std::vector<double> values(chosen.size() * dims);
-  data.read(chosen, values.data(), dims);
+  const auto values = data.placed(sample_of(rows, std::min<std::size_t>(rows.size() / 16, 64)));
   std::vector<float> sample(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) sample[i] = plan.rounded(values[i], i % dims);
   SievePlan sieve(sample, dims, norm);
@@ -106,8 +104,7 @@ std::optional<Float32Plan> plan_float32(const Dataset& data, std::span<const Row
                                         double radius) {
   const std::size_t dims = data.dims();
   const auto chosen = sample_of(rows, std::clamp<std::size_t>(rows.size() / 64, 16, 256));
-  std::vector<double> sample(chosen.size() * dims);
-  data.read(chosen, sample.data(), dims);
+  const auto sample = data.placed(chosen);
   Float32Plan plan{centre_of(sample, dims), 1 / radius, {}, {}};
 
   const float longest =

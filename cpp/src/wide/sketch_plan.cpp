@@ -151,10 +151,7 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   const std::size_t dims = data.dims();
   const auto trial_rows =
       sample_of(rows.subspan(1), std::clamp<std::size_t>(rows.size() / 32, 128, 512));
-  const auto few_rows = sample_of(trial_rows, 128);
-  Buffer<double> few(few_rows.size() * dims);
-  data.read(few_rows, few.data(), dims);
-  Quantiser quantiser({few.data(), few_rows.size() * dims}, dims, radius);
+  Quantiser quantiser(data.placed(sample_of(trial_rows, 128)), dims, radius);
   const std::size_t width = quantiser.width();
 
   // Costs are for each pair of rows, in units of one int16 coordinate of a sketch. A pair that the
