@@ -19,10 +19,9 @@ void translate_thread_failure(std::exception_ptr failure) {
 // Each function makes views, allocates, releases the GIL and calls. _core.pyi describes them.
 
 void bind_cluster(py::module_& module) {
-  module.attr("MAX_ROWS") = max_rows;
   module.def("instruction_set", &instruction_set);
   module.def("cluster", [](const py::array& array, double eps, std::int64_t min_pts,
-                           const PythonOptions& given, std::optional<Vector<bool>> core) {
+                           std::optional<Vector<bool>> core, const PythonOptions& given) {
     const Points points = view_of(array);
     const Options options = given.for_rows(points.rows);
     const Labels labels(points.rows, core);

@@ -31,7 +31,7 @@ template <class Index, class Real>
 void bind_graph(py::module_& module) {
   module.def("cluster_graph", [](const Vector<Index>& starts, const Vector<Index>& columns,
                                  const Vector<Real>& distances, double eps, std::int64_t min_pts,
-                                 const PythonOptions& given, std::optional<Vector<bool>> core) {
+                                 std::optional<Vector<bool>> core, const PythonOptions& given) {
     if (starts.size() == 0 || columns.size() != distances.size()) {
       throw py::value_error("the graph needs row pointers, and one column index for each distance");
     }
@@ -46,7 +46,7 @@ void bind_graph(py::module_& module) {
 
 void bind_precomputed(py::module_& module) {
   module.def("cluster_matrix", [](const py::array& array, double eps, std::int64_t min_pts,
-                                  const PythonOptions& given, std::optional<Vector<bool>> core) {
+                                  std::optional<Vector<bool>> core, const PythonOptions& given) {
     const Points matrix = view_of(array);
     return labels_of(matrix, matrix.rows, eps, min_pts, given, core);
   });

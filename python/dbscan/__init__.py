@@ -8,10 +8,10 @@ array([ 0,  0,  0, -1])
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dbscan._api import cluster, fit
-from dbscan._clustering import Clustering
-from dbscan._core import instruction_set
-from dbscan._table import Table
+from dbscan._engine import instruction_set
+from dbscan._functions.cluster import cluster, fit
+from dbscan._results.clustering import Clustering
+from dbscan._results.table import Table
 
 __version__ = "0.1.0"
 
@@ -29,17 +29,17 @@ __all__ = [
 ]
 
 _LAZY = {
-    "DBSCAN": "_estimator",
-    "Sweep": "_choose_eps",
-    "k_distances": "_choose_eps",
-    "suggest_eps": "_suggest_eps",
-    "sweep": "_choose_eps",
+    "DBSCAN": "_estimators.dbscan",
+    "Sweep": "_functions.choose_eps",
+    "k_distances": "_functions.choose_eps",
+    "suggest_eps": "_functions.suggest_eps",
+    "sweep": "_functions.choose_eps",
 }
 
 if TYPE_CHECKING:
-    from dbscan._choose_eps import Sweep, k_distances, sweep
-    from dbscan._estimator import DBSCAN as DBSCAN
-    from dbscan._suggest_eps import suggest_eps
+    from dbscan._estimators.dbscan import DBSCAN as DBSCAN
+    from dbscan._functions.choose_eps import Sweep, k_distances, sweep
+    from dbscan._functions.suggest_eps import suggest_eps
 else:
 
     def __getattr__(name: str) -> object:

@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_ROWS: int
-
 class Options:
     """The C++ options. The arrays are contiguous, with one value a row."""
 
@@ -42,7 +40,7 @@ class Predictor:
     def predict(self, points: NDArray[Any], options: Options) -> NDArray[np.int64]: ...
 
 def cluster(
-    points: NDArray[Any], eps: float, min_pts: int, options: Options, core: NDArray[np.bool_] | None
+    points: NDArray[Any], eps: float, min_pts: int, core: NDArray[np.bool_] | None, options: Options
 ) -> NDArray[np.int64]:
     """Return the labels, and fill `core` if it is given."""
 
@@ -50,8 +48,8 @@ def cluster_matrix(
     distances: NDArray[Any],
     eps: float,
     min_pts: int,
-    options: Options,
     core: NDArray[np.bool_] | None,
+    options: Options,
 ) -> NDArray[np.int64]:
     """The same for a square float32 or float64 matrix of distances."""
 
@@ -61,8 +59,8 @@ def cluster_graph(
     distances: NDArray[Any],
     eps: float,
     min_pts: int,
-    options: Options,
     core: NDArray[np.bool_] | None,
+    options: Options,
 ) -> NDArray[np.int64]:
     """The same for contiguous CSR arrays: both int32 or both int64, and float32 or float64."""
 

@@ -17,8 +17,8 @@ from dbscan._cli.columns import (
     refuse_identifiers,
 )
 from dbscan._cli.source import Source
-from dbscan._validate.arrays import is_large
-from dbscan._validate.settings import SPHERES, check_count, check_eps, check_settings
+from dbscan._inputs.arrays import is_large
+from dbscan._inputs.settings import SPHERES, check_count, check_eps, check_settings
 
 _SETTINGS = ("metric", "p", "period", "border", "min_cluster_size", "nan", "threads")
 _SUGGESTION_OPTIONS = ("metric", "p", "period", "weights", "nan", "threads")

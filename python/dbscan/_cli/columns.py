@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dbscan._cli.source import Source
-from dbscan._validate.names import LATITUDE, fold, latitude_and_longitude, words
-from dbscan._validate.settings import SPHERES
+from dbscan._inputs.names import LATITUDE, fold, latitude_and_longitude, words
+from dbscan._inputs.settings import SPHERES
 
 _IDENTIFIER = {"id", "index", "idx", "unnamed", "rowid", "objectid", "fid", "uid"}
 _IDENTIFIER_ALONE = {"row", "rownum", "no", "nr", "number", "key", "cluster", "label", "class"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from dbscan import Clustering
-from dbscan._validate.settings import SPHERES
+from dbscan._inputs.settings import SPHERES
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

@@ -12,10 +12,10 @@ from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
 from dbscan._dask.arrays import Floats, Integers, Mask
-from dbscan._validate.arrays import is_dask, read_numbers
-from dbscan._validate.points import Coordinates, check_new_points, check_points
-from dbscan._validate.problem import check_weights
-from dbscan._validate.settings import Settings
+from dbscan._inputs.arrays import is_dask, read_numbers
+from dbscan._inputs.points import Coordinates, check_new_points, check_points
+from dbscan._inputs.problem import check_weights
+from dbscan._inputs.settings import Settings
 
 
 class Chunk(NamedTuple):

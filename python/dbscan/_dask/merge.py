@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbscan import _core
+from dbscan import _engine
 from dbscan._dask.arrays import Labels, look_up
+from dbscan._inputs.distances import Graph
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.settings import check_settings
 
 
 class Members(NamedTuple):
@@ -50,10 +53,10 @@ def merge(links: Sequence[Labels]) -> Roots:
     edges = nodes.reshape(-1, 2)
     sources, targets = _distinct(np.concatenate([edges, edges[:, ::-1]])).T.copy()
     starts = np.searchsorted(sources, np.arange(len(names) + 1))
-    options = _core.Options()
-    options.threads = 1
+    settings = check_settings(metric="precomputed", threads=1)
     distances = np.zeros(len(targets), np.float32)
-    components = _core.cluster_graph(starts, targets, distances, 1.0, 1, options, None)
+    graph = Problem(Graph(starts, targets, distances), len(names), settings)
+    components = _engine.cluster(graph, 1.0, 1)
     roots = names[np.unique(components, return_index=True)[1]][components]
     return Roots(names[names != roots], roots[names != roots])
 

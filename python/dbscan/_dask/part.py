@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dbscan import _core
+from dbscan import _engine
 from dbscan._dask.arrays import Integers, Labels, Mask, narrowed
 from dbscan._dask.graph import Mail, opened
 from dbscan._dask.merge import Members, Rim, Roots
 from dbscan._dask.numbering import Owned, Settled
 from dbscan._dask.route import Rows, Zone
-from dbscan._validate.settings import Settings
+from dbscan._inputs.points import Coordinates
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.settings import Settings
 
 
 class Engine(NamedTuple):
@@ -27,21 +29,21 @@ class Engine(NamedTuple):
     settings: Settings
     negative_weights: bool
 
-    def options(self) -> _core.Options:
-        return self.settings._replace(min_cluster_size=1, nan="raise", threads=1).engine_options()
+    def problem(self, points: NDArray[Any], weights: NDArray[Any] | None = None) -> Problem:
+        settings = self.settings._replace(min_cluster_size=1, nan="raise", threads=1)
+        return Problem(Coordinates(points, points), len(points), settings, weights)
 
     def label(self, rows: Rows) -> tuple[Integers, Mask]:
         """Labels, and a mask of points that are core in the whole data too."""
-        options, core = self.options(), np.empty(len(rows.points), bool)
-        options.weights = rows.weights
-        labels = _core.cluster(rows.points, self.eps, self.min_pts, options, core)
+        problem, core = self.problem(rows.points, rows.weights), np.empty(len(rows.points), bool)
+        labels = _engine.cluster(problem, self.eps, self.min_pts, core)
         # The outer halo lacks some neighbours. That can only hide a core point, which is harmless,
         # unless their weights are negative.
         if self.negative_weights:
             core &= rows.zones != Zone.OUTER_HALO
             labels.fill(-1)
             cores = rows.points[core]
-            labels[core] = _core.cluster(cores, self.eps, 1, self.options(), None)
+            labels[core] = _engine.cluster(self.problem(cores), self.eps, 1)
             if self.settings.border != "noise":
                 labels[~core] = self.attach(rows.points[~core], cores, labels[core])
         return narrowed(labels, int(labels.max(initial=0)) + 1), core
@@ -50,11 +52,11 @@ class Engine(NamedTuple):
         """The cluster of `cores` that each of `points` joins as a border point, or -1."""
         if len(cores) == 0:
             return np.full(len(points), -1, np.int64)
-        options, core = self.options(), np.ones(len(cores), bool)
-        predictor = _core.Predictor(
-            cores, self.eps, 1, labels.astype(np.int64, copy=False), core, options
+        fitted, core = self.problem(cores), np.ones(len(cores), bool)
+        predictor = _engine.Predictor(
+            fitted, self.eps, 1, labels.astype(np.int64, copy=False), core
         )
-        return predictor.predict(points, options)
+        return predictor.predict(self.problem(points))
 
 
 class Labelled(NamedTuple):

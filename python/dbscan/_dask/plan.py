@@ -13,7 +13,7 @@ from dbscan._dask.part import Engine
 from dbscan._dask.partition import Limits, Partition, partition
 from dbscan._dask.space import Space
 from dbscan._dask.survey import Survey, survey
-from dbscan._validate.settings import check_count, check_eps, check_settings
+from dbscan._inputs.settings import check_count, check_eps, check_settings
 
 UNSUPPORTED = {
     "times": "add time as a scaled column, or call points.compute() first",

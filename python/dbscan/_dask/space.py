@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dbscan._dask.arrays import Floats, Mask
-from dbscan._unit_vectors import directions, on_sphere
-from dbscan._validate.settings import SPHERES, Settings
+from dbscan._inputs.settings import SPHERES, Settings
+from dbscan._results.unit_vectors import directions, on_sphere
 
 EARTH_RADIUS = 6_371_008.8
 

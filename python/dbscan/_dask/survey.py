@@ -1,6 +1,5 @@
 """The first pass over the data: count the rows, refuse bad ones, and draw a sample."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,12 +9,14 @@ from dask.base import compute
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
-from dbscan import _core
 from dbscan._dask.arrays import Integers
 from dbscan._dask.chunks import Block, Chunk, Reader, joined
-from dbscan._validate.arrays import read_numbers, split_columns
-from dbscan._validate.points import Coordinates, subtract
-from dbscan._validate.settings import SPHERES
+from dbscan._inputs.arrays import read_numbers, split_columns
+from dbscan._inputs.errors import InputError
+from dbscan._inputs.points import Coordinates, subtract
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.settings import SPHERES
+from dbscan._inputs.values import check_values
 
 MOST_SAMPLE_VALUES = 8_000_000
 
@@ -105,13 +106,12 @@ def _refuse_bad_rows(summaries: Sequence[_Summary], reader: Reader) -> None:
     starts = np.cumsum([0] + [summary.rows for summary in summaries])
     rows = np.concatenate([starts[i] + summary.suspect_rows for i, summary in enumerate(summaries)])
     suspects = joined([summary.suspects for summary in summaries])
-    options = reader.settings.engine_options()
-    options.weights = suspects.weights
+    points = Coordinates(suspects.points, suspects.points)
     try:
-        _core.cluster(suspects.points, reader.eps, 1, options, None)
-    except ValueError as error:
-        message = re.sub(r"(?<=\brow )\d+", lambda row: str(rows[int(row[0])]), str(error))
-        raise ValueError(message) from None
+        check_values(Problem(points, len(rows), reader.settings, suspects.weights))
+    except InputError as error:
+        error.row = None if error.row is None else int(rows[error.row])
+        raise
 
 
 def _common_shift(chunks: Sequence[Chunk]) -> tuple[int, ...]:

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._precomputed import Traces, trace
-from dbscan._run import run
-from dbscan._stored import check_format
-from dbscan._validate.groups import Groups
-from dbscan._validate.points import Coordinates
-from dbscan._validate.problem import Problem
-from dbscan._validate.settings import Settings
-from dbscan._validate.times import Times
+from dbscan import _engine
+from dbscan._inputs.groups import Groups
+from dbscan._inputs.points import Coordinates
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.settings import Settings
+from dbscan._inputs.times import Times
+from dbscan._results.precomputed import Traces, trace
+from dbscan._results.stored import check_format
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from dbscan._progress import Progress
+    from dbscan._engine import Progress
 
 _FORMAT_VERSION = 1
 
@@ -36,7 +36,7 @@ class Fitted(NamedTuple):
     @classmethod
     def solve(cls, problem: Problem, eps: float, min_pts: int, progress: Progress = None) -> Fitted:
         core = np.empty(problem.rows, dtype=bool)
-        labels = run(problem, eps, min_pts, core, progress)
+        labels = _engine.cluster(problem, eps, min_pts, core, progress)
         data, _, _, weights, times, groups = problem
         if isinstance(data, Coordinates):
             values = _own(data.values)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan import _core
-from dbscan._progress import Progress, reporting
-from dbscan._stored import check_format
-from dbscan._validate.problem import Problem, check_problem
-from dbscan._validate.settings import check_count, check_eps, show
+from dbscan import _engine
+from dbscan._engine import Progress
+from dbscan._inputs.errors import show
+from dbscan._inputs.problem import Problem, check_problem
+from dbscan._inputs.settings import check_count, check_eps
+from dbscan._results.stored import check_format
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,9 +46,7 @@ def k_distances(
     problem = check_search(
         points, metric=metric, p=p, period=period, weights=weights, nan=nan, threads=threads
     )
-    options = problem.engine_options()
-    with reporting(progress) as options.progress:
-        distances = _core.k_distances(problem.coordinates.values, min_pts, options)
+    distances = _engine.k_distances(problem, min_pts, progress)
     if problem.coordinates.rounding:
         problem.coordinates.check_rounding(np.min(distances, where=distances > 0, initial=np.inf))
     return distances
@@ -66,7 +65,7 @@ class Sweep:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the counts against eps on `ax`, or on new Matplotlib axes, and return the axes."""
-        from dbscan._plot_eps import plot_sweep
+        from dbscan._plots.eps import plot_sweep
 
         return plot_sweep(self.eps, self.n_clusters, self.n_core, self.n_noise, ax)
 
@@ -108,9 +107,7 @@ def sweep(
         points, metric=metric, p=p, period=period, weights=weights, nan=nan, threads=threads
     )
     problem.coordinates.check_rounding(min(values, default=np.inf))
-    options = problem.engine_options()
-    with reporting(progress) as options.progress:
-        counts = _core.sweep(problem.coordinates.values, values, min_pts, options)
+    counts = _engine.sweep(problem, values, min_pts, progress)
     return Sweep(np.array(values, dtype=np.float64), *counts)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan._places import Places
+from dbscan._results.statistics import Places
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

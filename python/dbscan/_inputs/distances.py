@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import is_sparse, packed, read_numbers
-from dbscan._validate.points import check_rows
+from dbscan._inputs.arrays import is_sparse, packed, read_numbers
+from dbscan._inputs.points import check_rows
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._unit_vectors import directions, on_sphere
-from dbscan._validate.points import Coordinates
-from dbscan._validate.settings import SPHERES, Settings
+from dbscan._inputs.points import Coordinates
+from dbscan._inputs.settings import SPHERES, Settings
+from dbscan._results.unit_vectors import directions, on_sphere
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dbscan._api import fit
+from dbscan import _engine
 from dbscan._extras import require
-from dbscan._run import run
-from dbscan._stored import check_format
-from dbscan._validate.problem import check_problem
+from dbscan._functions.cluster import fit
+from dbscan._inputs.problem import check_problem
+from dbscan._results.stored import check_format
 
 require("sklearn", "dbscan.DBSCAN")
 
@@ -213,7 +213,7 @@ def _neighbour_graph(search: Any, X: Any) -> Any:
 
 def _cluster(X: Any, eps: float, min_pts: int, **options: Any) -> Solution:
     core = np.empty(X.shape[0], dtype=bool)
-    return run(check_problem(X, eps, **options), eps, min_pts, core), core
+    return _engine.cluster(check_problem(X, eps, **options), eps, min_pts, core), core
 
 
 def _take_rows(X: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan import _core
-from dbscan._choose_eps import check_search
-from dbscan._run import run
-from dbscan._validate.points import Coordinates
-from dbscan._validate.problem import Problem
-from dbscan._validate.settings import check_count
+from dbscan import _engine
+from dbscan._functions.choose_eps import check_search
+from dbscan._inputs.points import Coordinates
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.settings import check_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +69,7 @@ def suggest_eps(
     problem = check_search(
         points, metric=metric, p=p, period=period, weights=weights, nan=nan, threads=threads
     )
-    distances = _k_distances(problem, min_pts)
+    distances = _engine.k_distances(problem, min_pts)
     usable = np.isfinite(distances)
     if not usable.any():
         counted = "usable rows" if weights is None else "total weight"
@@ -91,22 +90,18 @@ def suggest_eps(
 
     @cache
     def trial(step: int) -> Trial:
-        return _measure(run(problem, candidate(step), min_pts)[rows], masses)
+        return _measure(_engine.cluster(problem, candidate(step), min_pts)[rows], masses)
 
     best = _steadiest(trial)
     problem.coordinates.check_rounding(candidate(best))
     if plot:
-        from dbscan._plot_eps import plot_suggestion
+        from dbscan._plots.eps import plot_suggestion
 
         steps = sorted({*range(-_MAX_STEPS, _MAX_STEPS + 1, 2), best - 1, best, best + 1})
         paired = {candidate(step): trial(step).paired for step in steps}
         ax = None if isinstance(plot, bool | np.bool_) else plot
         plot_suggestion(_SHARES, curve, None if repeated else knee, paired, candidate(best), ax)
     return candidate(best)
-
-
-def _k_distances(problem: Problem, min_pts: int) -> NDArray[np.float64]:
-    return _core.k_distances(problem.coordinates.values, min_pts, problem.engine_options())
 
 
 def _sorted_curve(
@@ -132,7 +127,7 @@ def _knee(curve: NDArray[np.float64], power: int) -> float:
 
 def _curve_of_places(problem: Problem, min_pts: int) -> NDArray[np.float64]:
     """The curve if repeats count once, for when most points are core at any eps."""
-    places = run(problem._replace(weights=None), sys.float_info.min, 1)
+    places = _engine.cluster(problem._replace(weights=None), sys.float_info.min, 1)
     if problem.weights is not None:
         places[~(np.isfinite(problem.weights) & (problem.weights > 0))] = -1
     labels, rows = np.unique(places, return_index=True)
@@ -140,7 +135,7 @@ def _curve_of_places(problem: Problem, min_pts: int) -> NDArray[np.float64]:
     distinct = Problem(Coordinates(values, values), len(values), problem.settings)
     # A small count keeps a few heavy places from being measured against the furthest of them.
     neighbours = min(max(2, min(min_pts, len(values) // 10)), len(values))
-    return _sorted_curve(_k_distances(distinct, neighbours), None)
+    return _sorted_curve(_engine.k_distances(distinct, neighbours), None)
 
 
 def _measure(labels: NDArray[np.int64], masses: NDArray[np.float64] | None) -> Trial:

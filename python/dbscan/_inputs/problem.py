@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import one_a_row, packed, read_numbers, refuse_missing
-from dbscan._validate.distances import Graph, check_distances
-from dbscan._validate.groups import Groups, check_groups
-from dbscan._validate.points import Coordinates, check_points
-from dbscan._validate.settings import Settings, check_settings
-from dbscan._validate.times import Times, check_times
+from dbscan._inputs.arrays import one_a_row, packed, read_numbers, refuse_missing
+from dbscan._inputs.distances import Graph, check_distances
+from dbscan._inputs.groups import Groups, check_groups
+from dbscan._inputs.points import Coordinates, check_points
+from dbscan._inputs.settings import Settings, check_settings
+from dbscan._inputs.times import Times, check_times
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from dbscan import _core
 
 
 class Problem(NamedTuple):
@@ -34,16 +32,6 @@ class Problem(NamedTuple):
         if not isinstance(self.data, Coordinates):
             raise ValueError("this needs the points themselves, and metric='precomputed' has none")
         return self.data
-
-    def engine_options(self) -> _core.Options:
-        options = self.settings.engine_options()
-        if self.weights is not None:
-            options.weights = self.weights
-        if self.times is not None:
-            options.times, options.time_eps = self.times.for_engine()
-        if self.groups is not None:
-            options.groups = self.groups.codes
-        return options
 
 
 def check_problem(

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan import _core
-from dbscan._validate.arrays import (
+from dbscan._inputs.arrays import (
     EXACT_INTEGERS,
     Array,
     as_numbers,
@@ -20,12 +19,14 @@ from dbscan._validate.arrays import (
     refuse_missing,
     split_columns,
 )
-from dbscan._validate.names import check_order, column_names
-from dbscan._validate.settings import NORMS, SPHERES, Settings, show
+from dbscan._inputs.errors import show
+from dbscan._inputs.names import check_order, column_names
+from dbscan._inputs.settings import NORMS, SPHERES, Settings
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+MAX_ROWS = 4_000_000_000  # The engine numbers rows in 32 bits.
 _READY_TYPES = frozenset(
     np.dtype(code) for code in ["f2", "f4", "f8", "i1", "i2", "i4", "u1", "u2", "u4"]
 )
@@ -54,7 +55,7 @@ def is_ready(points: object) -> bool:
         and points.ndim == 2
         and points.dtype in _READY_TYPES
         and points.size > 0
-        and len(points) <= _core.MAX_ROWS
+        and len(points) <= MAX_ROWS
     )
 
 
@@ -107,9 +108,9 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
 
 
 def check_rows(rows: int) -> None:
-    if rows > _core.MAX_ROWS:
+    if rows > MAX_ROWS:
         raise ValueError(
-            f"points has {rows:,} rows, and one call takes at most {_core.MAX_ROWS:,}; "
+            f"points has {rows:,} rows, and one call takes at most {MAX_ROWS:,}; "
             "pass a Dask array to go further"
         )
 

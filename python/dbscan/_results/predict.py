@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan import _core, _precomputed
-from dbscan._fitted import Fitted
-from dbscan._validate.distances import check_distances
-from dbscan._validate.groups import Groups, comparable
-from dbscan._validate.points import Coordinates, check_new_points
-from dbscan._validate.problem import Problem, add_times_and_groups
-from dbscan._validate.times import in_common_type
+from dbscan import _engine
+from dbscan._inputs.distances import check_distances
+from dbscan._inputs.groups import Groups, comparable
+from dbscan._inputs.points import Coordinates, check_new_points
+from dbscan._inputs.problem import Problem, add_times_and_groups
+from dbscan._inputs.times import in_common_type
+from dbscan._results import precomputed
+from dbscan._results.fitted import Fitted
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -23,7 +24,7 @@ class Predictor:
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
         # One index, and another only if new times need a finer type than the fitted ones.
-        self._indexes: dict[np.dtype[Any] | None, _core.Predictor] = {}
+        self._indexes: dict[np.dtype[Any] | None, _engine.Predictor] = {}
 
     def predict(self, points: Any, times: Any, groups: Any) -> NDArray[np.int64]:
         old, eps, _, labels, _, traces = self._fitted
@@ -45,20 +46,18 @@ class Predictor:
             strays = unknown if strays is None else strays | unknown
 
         if traces:
-            predicted = _precomputed.predict(new, old, eps, labels, traces)
+            predicted = precomputed.predict(new, old, eps, labels, traces)
         else:
-            predicted = self._index(old).predict(new.coordinates.values, new.engine_options())
+            predicted = self._index(old).predict(new)
         if strays is not None:
             predicted[strays] = -1
         return predicted
 
-    def _index(self, problem: Problem) -> _core.Predictor:
+    def _index(self, problem: Problem) -> _engine.Predictor:
         key = problem.times.values.dtype if problem.times else None
         if key not in self._indexes:
             _, eps, min_pts, labels, core, _ = self._fitted
-            self._indexes[key] = _core.Predictor(
-                problem.coordinates.values, eps, min_pts, labels, core, problem.engine_options()
-            )
+            self._indexes[key] = _engine.Predictor(problem, eps, min_pts, labels, core)
         return self._indexes[key]
 
     def _fitted_codes(self, groups: Groups) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

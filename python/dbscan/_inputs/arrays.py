@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.settings import is_real, show
+from dbscan._inputs.errors import show
+from dbscan._inputs.settings import is_real
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to this.
 _PLAIN_TYPES = {float, int, bool, type(None), np.float64, np.float32, np.int64, np.int32}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table that a front end has read. Names may repeat, and masks mark the nulls."""
+
+    names: Sequence[str]
+    # A column for each name, or one 2-D array with a row a point, which is then read in place.
+    values: Sequence[Any] | NDArray[Any]
 
 
 class Array(NamedTuple):
@@ -56,7 +68,11 @@ def refuse_dask(values: object, name: str) -> None:
 
 def split_columns(table: Any) -> dict[str, Any] | None:
     """The columns of a table whose columns each have their own type, by their quoted names."""
-    if is_pandas(table, "DataFrame"):
+    named: Any
+    if isinstance(table, Columns):
+        columns = table.values.T if isinstance(table.values, np.ndarray) else table.values
+        named = zip(table.names, columns, strict=True)
+    elif is_pandas(table, "DataFrame"):
         named = table.items()
     elif hasattr(table, "itercolumns"):  # Arrow
         named = zip(table.column_names, table.itercolumns(), strict=True)

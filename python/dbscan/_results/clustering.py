@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan._fitted import Fitted, read_only
-from dbscan._places import Members, into_box, locate
-from dbscan._predict import Predictor
-from dbscan._table import Table
-from dbscan._validate.points import Coordinates
+from dbscan._inputs.points import Coordinates
+from dbscan._results.fitted import Fitted, read_only
+from dbscan._results.predict import Predictor
+from dbscan._results.statistics import Members, into_box, locate
+from dbscan._results.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,7 +126,7 @@ class Clustering:
         """Draw the clusters on `ax`, or on new Matplotlib axes, and return the axes."""
         problem = self._fitted.problem
         points = into_box(problem.coordinates, problem.settings.period)
-        from dbscan._plot import plot_clustering
+        from dbscan._plots.clusters import plot_clustering
 
         return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)
 

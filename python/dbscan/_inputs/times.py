@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import (
+from dbscan._inputs.arrays import (
     Array,
     as_numbers,
     is_large,
@@ -18,7 +18,8 @@ from dbscan._validate.arrays import (
     packed,
     read_array,
 )
-from dbscan._validate.settings import as_float, show
+from dbscan._inputs.errors import show
+from dbscan._inputs.settings import as_float
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

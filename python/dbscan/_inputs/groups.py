@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._validate.arrays import (
+from dbscan._inputs.arrays import (
     Array,
     is_missing,
     is_pandas,

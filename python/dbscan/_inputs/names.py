@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dbscan._validate.arrays import is_pandas
-from dbscan._validate.settings import SPHERES, show
+from dbscan._inputs.arrays import Columns, is_pandas
+from dbscan._inputs.errors import show
+from dbscan._inputs.settings import SPHERES
 
 LATITUDE = {"lat", "latitude", "latitud", "breitengrad"}
 _LONGITUDE = {"lon", "lng", "long", "longitude", "longitud", "längengrad"}
@@ -16,6 +17,8 @@ _LONGITUDE = {"lon", "lng", "long", "longitude", "longitud", "längengrad"}
 
 def column_names(table: Any) -> tuple[str, ...]:
     """Empty unless it is one of the tables that `split_columns` takes."""
+    if isinstance(table, Columns):
+        return tuple(table.names)
     if isinstance(table, np.ndarray):
         return table.dtype.names or ()
     if is_pandas(table, "DataFrame") or hasattr(table, "iter_columns"):  # Polars

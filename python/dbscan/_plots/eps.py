@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dbscan._plot import axes_or_new
+from dbscan._plots.clusters import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

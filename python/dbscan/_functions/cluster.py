@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan import _core
-from dbscan._clustering import Clustering
+from dbscan import _engine
 from dbscan._extras import require
-from dbscan._fitted import Fitted
-from dbscan._run import run
-from dbscan._validate.arrays import is_dask
-from dbscan._validate.points import is_ready
-from dbscan._validate.problem import check_problem
-from dbscan._validate.settings import check_count, check_eps
+from dbscan._inputs.arrays import is_dask
+from dbscan._inputs.problem import check_problem
+from dbscan._inputs.settings import check_count, check_eps
+from dbscan._results.clustering import Clustering
+from dbscan._results.fitted import Fitted
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -22,9 +20,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
-    from dbscan._progress import Progress
-
-_DEFAULT_OPTIONS = _core.Options()
+    from dbscan._engine import Progress
 
 
 def cluster(
@@ -92,15 +88,6 @@ def cluster(
     fit : The same, with core points, sizes, a table, a plot and `predict`.
     suggest_eps : A value for `eps`.
     """
-    if (
-        p is period is weights is times is time_eps is groups is threads is None
-        and (metric, border, min_cluster_size, nan, progress)
-        == ("euclidean", "first", 1, "raise", False)
-        and is_ready(points)
-    ):
-        eps, min_pts = check_eps(eps), check_count(min_pts, "min_pts")
-        return _core.cluster(points, eps, min_pts, _DEFAULT_OPTIONS, None)
-
     options = _options_among(locals())
     if is_dask(points):
         on_dask = require("dbscan._dask", "clustering a Dask collection")
@@ -109,7 +96,7 @@ def cluster(
         )
         return lazy_labels
     eps, min_pts = check_eps(eps), check_count(min_pts, "min_pts")
-    return run(check_problem(points, eps, **options), eps, min_pts, progress=progress)
+    return _engine.cluster(check_problem(points, eps, **options), eps, min_pts, progress=progress)
 
 
 def fit(

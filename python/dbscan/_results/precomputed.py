@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._run import run
-from dbscan._validate.arrays import refuse_missing
-from dbscan._validate.distances import Graph
-from dbscan._validate.problem import Problem
+from dbscan import _engine
+from dbscan._inputs.arrays import refuse_missing
+from dbscan._inputs.distances import Graph
+from dbscan._inputs.problem import Problem
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def trace(
     if problem.settings.min_cluster_size > 1:  # A dropped cluster still holds on to its borders.
         unfiltered = problem._replace(settings=problem.settings._replace(min_cluster_size=1))
         core = np.empty_like(core)
-        labels = run(unfiltered, eps, min_pts, core)
+        labels = _engine.cluster(unfiltered, eps, min_pts, core)
     absent = np.zeros(problem.rows, dtype=bool)
     if problem.settings.nan == "noise":
         for rows, _, _ in _entries(problem.data, lambda apart: ~np.isfinite(apart)):

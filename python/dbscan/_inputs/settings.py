@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import numbers
-import reprlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dbscan import _core
+from dbscan._inputs.errors import show
 
 NORMS = ("euclidean", "manhattan", "chebyshev", "minkowski")
 SPHERES = ("geo", "haversine")
@@ -32,18 +31,6 @@ class Settings(NamedTuple):
     min_cluster_size: int
     nan: str
     threads: int  # 0 is the default count.
-
-    def engine_options(self) -> _core.Options:
-        options = _core.Options()
-        if self.metric != "precomputed":
-            options.metric = self.metric
-        options.p = self.p
-        options.period = list(self.period)
-        options.border = self.border
-        options.min_cluster_size = self.min_cluster_size
-        options.nan = self.nan
-        options.threads = self.threads
-        return options
 
     def check_columns(self, columns: int) -> None:
         if columns == 0:
@@ -119,11 +106,6 @@ def is_real(value: object) -> bool:
     if isinstance(value, numbers.Complex):
         return isinstance(value, numbers.Real) and not isinstance(value, np.timedelta64)
     return isinstance(value, numbers.Number | np.bool_)
-
-
-def show(value: object) -> str:
-    """A value as an error message quotes it."""
-    return str(value) if isinstance(value, np.number) else reprlib.repr(value)
 
 
 def _check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:

@@ -1,0 +1,1 @@
+"""Drawing results with Matplotlib, which is imported on first use."""
