@@ -49,21 +49,26 @@ def make(dims, options, kind):
     return points, options
 
 
-def telling_eps(distances, count):
+def telling_eps(distances, count, options):
     """Some of the k-distances themselves, and the float just below each."""
     values = np.unique(distances[(distances > 1e-100) & np.isfinite(distances)])
     values = values[:: len(values) // count + 1]
-    return [*values, *np.nextafter(values, 0), 1e-3, 1e8]
+    return [
+        *values,
+        *np.nextafter(values, 0),
+        1e-3,
+        np.pi if options.get("metric") == "haversine" else 1e8,
+    ]
 
 
 def assert_core_masks(points, min_pts, options, fit, count):
     distances = dbscan.k_distances(points, min_pts, **options)
-    for eps in telling_eps(distances, count):
+    for eps in telling_eps(distances, count, options):
         assert_array_equal(distances <= eps, fit(points, eps, min_pts, **options).core, str(eps))
 
 
 def assert_sweep(points, min_pts, options, fit, count):
-    values = telling_eps(dbscan.k_distances(points, min_pts, **options), count)
+    values = telling_eps(dbscan.k_distances(points, min_pts, **options), count, options)
     found = dbscan.sweep(points, values, min_pts, **options)
     runs = [fit(points, eps, min_pts, **options) for eps in values]
     assert_array_equal(found.eps, values)

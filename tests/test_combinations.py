@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
@@ -158,6 +158,8 @@ def test_precomputed_in_combination(seed, rows, as_graph):
     min_pts = int(rng.choice([1, 3, 5]))
     both = reference.fit(apart, 5, min_pts, guests=guests, **options)
 
+    filled = apart[:rows, :rows] < 999 if as_graph else apart[:rows, :rows] > 0
+    assume(np.triu(filled, 1).any() == np.tril(filled, -1).any())  # One triangle is refused.
     fitted, to_guests = apart[:rows, :rows], apart[:rows, rows:].T
     if as_graph:
         fitted, to_guests = (
@@ -171,5 +173,3 @@ def test_precomputed_in_combination(seed, rows, as_graph):
     expected = reference.Result(both.labels[:rows], both.core[:rows])
     result = assert_gives(expected, fitted, 5, min_pts, **old)
     assert_array_equal(result.predict(to_guests, **per_point(new)), both.labels[rows:])
-    if as_graph:
-        assert_array_equal(result.predict(fitted, **per_point(old)), result.labels)

@@ -1,6 +1,7 @@
 """Bad input is refused with the argument, the value and the way out."""
 
 import datetime as dt
+import pickle
 import re
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from scipy import sparse
 
 import dbscan
+from dbscan._inputs.errors import InputError
 
 DATES = np.arange(3).astype("M8[s]")
 PRECOMPUTED = {"metric": "precomputed"}
@@ -25,12 +27,12 @@ WRONG_VALUES = [
         for count in (0, -3, 2.5, np.nan, np.inf, 2**63)
     ),
     ({"min_cluster_size": 0}, "min_cluster_size must be a whole number"),
-    ({"threads": -1}, "None for every CPU, not -1"),
+    ({"threads": -1}, "not -1; leave it out to use every CPU"),
     ({"threads": 1.5}, "threads must be a whole number"),
     ({"metric": "jaccard"}, "not 'jaccard'; dbscan.DBSCAN takes"),
     ({"border": "last"}, "border must be one of 'first', 'noise', 'nearest', not 'last'"),
     ({"nan": "omit"}, "nan must be one of"),
-    ({"p": 3}, "p=3 has no meaning with metric='euclidean'"),
+    ({"p": 3}, "p has no meaning with metric='euclidean'"),
     ({"metric": "minkowski", "p": 0.5}, "p must be at least 1, not 0.5"),
     ({"metric": "minkowski", "p": np.nan}, "p must be at least 1"),
     *(
@@ -45,21 +47,20 @@ WRONG_VALUES = [
     ({"points": np.zeros((3, 0))}, "points has no columns"),
     ({"points": np.zeros((2, 2, 2))}, "not 3-D shape (2, 2, 2)"),
     ({"points": [[1, 2], [3]]}, "points is ragged"),
-    ({"points": pd.Series([np.ones(2), np.ones(2)])}, "numpy.stack"),
     ({"points": [10**400]}, "too large for float64"),
     ({"points": np.broadcast_to(0.0, (2**32, 2))}, "at most 4,000,000,000"),
     ({"points": np.broadcast_to(np.int64(0), 2**40)}, "at most 4,000,000,000"),
-    ({"points": np.zeros((3, 3)), "metric": "geo"}, "latitude and longitude, but points has 3"),
-    (PRECOMPUTED, "square matrix of distances, but points has shape (3, 2)"),
+    ({"points": np.zeros((3, 3)), "metric": "geo"}, "3 columns, but metric='geo' takes two"),
+    (PRECOMPUTED, "shape (3, 2), but metric='precomputed' takes a square matrix"),
     (PRECOMPUTED | {"points": sparse.csr_array((3, 2))}, "square matrix"),
     (PRECOMPUTED | {"points": -np.ones((2, 2))}, "negative"),
-    (PRECOMPUTED | {"points": [[0, 1], [np.nan, 0]]}, "row 1"),
+    (PRECOMPUTED | {"points": [[0, 1, 1], [np.nan, 0, 1], [1, 1, 0]]}, "NaN in row 1, column 0"),
     ({"weights": [1, 2]}, "weights must have one value for each of the 3 rows, not shape (2,)"),
     ({"weights": 1}, "weights must have one value for each"),
     ({"weights": [1, 1, np.nan]}, "row 2"),
     ({"groups": "abc"}, "groups must have one value for each"),
     ({"times": [1, 2, 3]}, "times needs time_eps"),
-    ({"time_eps": 1}, "time_eps=1 needs times"),
+    ({"time_eps": 1}, "time_eps needs times"),
     ({"times": [1, 2], "time_eps": 1}, "times must have one value for each"),
     ({"times": [1, np.nan, 3], "time_eps": 1}, "row 1"),
     ({"times": [1, 2, 3], "time_eps": -1}, "time_eps must be zero or more, not -1"),
@@ -83,7 +84,7 @@ WRONG_TYPES = [
     ({"points": [["1", "2"]]}, "not text"),
     ({"points": np.array([1, "2"], dtype=object)}, "not '2' in row 1"),
     ({"points": DATES}, "not dates"),
-    ({"points": pd.DataFrame({"x": [1], "town": ["Oslo"]})}, "column 1 ('town') of points"),
+    ({"points": pd.DataFrame({"x": [1], "town": ["Oslo"]})}, "in row 0, column 1 ('town')"),
     ({"points": sparse.csr_array((3, 2))}, "points.toarray()"),
     ({"weights": list("abc")}, "weights must hold real numbers"),
     ({"groups": [[1], [2], [3]]}, "groups must hold hashable keys"),
@@ -100,8 +101,35 @@ WRONG_TYPES = [
 )
 def test_refusal(error, arguments, message):
     for function in (dbscan.cluster, dbscan.fit):
-        with pytest.raises(error, match=re.escape(message)):
+        with pytest.raises(error, match=re.escape(message)) as caught:
             function(**{"points": np.zeros((3, 2)), "eps": 1.0, "min_pts": 2} | arguments)
+        assert isinstance(caught.value, InputError)
+        copy = pickle.loads(pickle.dumps(caught.value))
+        assert (type(copy), vars(copy)) == (caught.type, vars(caught.value))
+        # A front end can reword every mention of an option, and sees no advice meant for Python.
+        assert not re.search(r"\w=|dbscan\.|\w\(\)", copy.describe(lambda option: option.name))
+
+
+@pytest.mark.parametrize(
+    ("cell", "options", "fields"),
+    [
+        (np.nan, {}, ("points", 1, 0, "lat", "missing")),
+        (91, {"metric": "geo"}, ("points", 1, 0, "lat", "units")),
+        ("north", {}, ("points", 1, 0, "lat", "not_numeric")),
+        (0, {"weights": [1, np.inf]}, ("weights", 1, None, None, "missing")),
+    ],
+)
+def test_an_error_says_where_in_its_fields(cell, options, fields):
+    with pytest.raises(InputError) as caught:
+        dbscan.cluster(pd.DataFrame({"lat": [0, cell], "lon": 0.0}), 1, 2, **options)
+    error = caught.value
+    assert (error.argument, error.row, error.column, error.column_name, error.fault) == fields
+
+
+@pytest.mark.parametrize("options", [{"min_cluster_size": True}, {"progress": 0}])
+def test_a_value_that_only_equals_the_default_is_still_checked(options):
+    with pytest.raises(TypeError):
+        dbscan.cluster(np.zeros((3, 2)), 1, 2, **options)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])

@@ -1,3 +1,4 @@
+import inspect
 import os
 import pickle
 import subprocess
@@ -45,7 +46,10 @@ FAST = [
     (X, {"eps": 1e-9}),
     (X, {"min_samples": 10**30}),
     (cdist(X, X), {"eps": 1, "metric": "precomputed"}),
-    (radius_neighbors_graph(X, 1.5, mode="distance"), {"eps": 1, "metric": "precomputed"}),
+    (
+        radius_neighbors_graph(X, 1.5, mode="distance", include_self=True),
+        {"eps": 1, "metric": "precomputed"},
+    ),
 ]
 SEARCHED = [
     (X, {"eps": 0.3, "metric": "canberra"}),
@@ -57,8 +61,6 @@ SEARCHED = [
     (BITS, {"eps": 0.5, "metric": "russellrao", "algorithm": "brute", "min_samples": 2}),
     (sparse.csr_array(X), {"eps": 1}),
     (sparse.coo_matrix(X), {"eps": 0.002, "metric": "cosine"}),
-    (ANGLES + np.array([2, 9]), {"eps": 0.05, "metric": "haversine"}),
-    (np.array([[0], [1], [2**62], [2**62 + 1]]), {"eps": 2, "min_samples": 2}),
 ]
 
 
@@ -86,6 +88,7 @@ def test_scikit_learns_own_tests_pass_with_ours_swapped_in(tmp_path):
     script = """
 import sys, pytest, sklearn.cluster, dbscan
 sklearn.cluster.DBSCAN = sklearn.cluster._dbscan.DBSCAN = dbscan.DBSCAN
+sklearn.cluster.dbscan = dbscan.dbscan
 del sklearn.cluster._dbscan.dbscan_inner  # Their own fit now fails.
 sys.exit(pytest.main(["-q", "-pno:cacheprovider", "--pyargs", "sklearn.cluster.tests.test_dbscan"]))
 """
@@ -128,7 +131,6 @@ def test_other_metrics_match(data, parameters, weighted):
         (X * [1, 1, np.nan], {"metric": "nan_euclidean"}),
         (np.abs(X) * [1, 1, np.inf], {"metric": "cosine"}),
         (-np.ones((3, 3)), {"metric": "precomputed"}),
-        (np.full((3, 3), np.inf), {"metric": "precomputed"}),
         (np.ones((3, 3)), {"metric": "precomputed", "algorithm": "kd_tree"}),
         (sparse.csr_array(X), {"metric": "chebyshev"}),
     ],
@@ -172,11 +174,35 @@ def test_a_subclass_can_have_parameters_of_its_own():
     assert_array_equal(Named(name="mine").fit_predict(X), dbscan.cluster(X, 1, 5))
 
 
-def test_a_pickle_from_a_later_release_is_refused():
-    state = DBSCAN().fit(X).__getstate__()
-    state["_model"]["version"] += 1
-    with pytest.raises(ValueError, match="format 2"):
-        DBSCAN().__setstate__(state)
+@pytest.mark.parametrize("parameters", [{}, {"p": 1}, {"metric": "canberra", "eps": 0.3}])
+def test_the_function_is_scikit_learns(parameters):
+    for name, theirs in inspect.signature(sklearn.cluster.dbscan).parameters.items():
+        ours = inspect.signature(dbscan.dbscan).parameters[name]
+        assert (ours.kind, ours.default) == (theirs.kind, theirs.default)
+    arguments = {"sample_weight": np.arange(len(X)) % 3} | parameters
+    found, wanted = dbscan.dbscan(X, **arguments), sklearn.cluster.dbscan(X, **arguments)
+    for ours, theirs in zip(found, wanted, strict=True):
+        assert_array_equal(ours, theirs, strict=True)
+
+
+def test_the_engines_refusals_are_in_scikit_learns_terms():
+    with pytest.raises(ValueError, match=r"^X has NaN in row 1, column 0; .* imputer$"):
+        DBSCAN().fit([[0], [np.nan]])
+    with pytest.raises(ValueError, match="X spans too wide a range"):
+        DBSCAN(2).fit(np.array([[0], [1], [2**62], [2**62 + 1]]))
+
+
+def test_masked_values_are_not_read():
+    masked = np.ma.masked_greater(X, 0)
+    with pytest.raises(ValueError, match="NaN"):
+        DBSCAN().fit(masked)
+    with pytest.raises(ValueError, match="NaN"):
+        DBSCAN().fit(X, sample_weight=masked[:, 1])
+
+
+@pytest.mark.filterwarnings("ignore:Mind that for 0 < p < 1")
+def test_a_power_below_one_goes_to_scikit_learn():
+    assert_same_as_scikit_learn(X, {"eps": 3, "metric": "minkowski", "p": 0.5}, weighted=False)
 
 
 def test_text_in_a_pipeline():

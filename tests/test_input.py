@@ -314,14 +314,6 @@ def test_empty_columns():
     assert dbscan.cluster(pd.DataFrame(columns=["x", "y"]), 1, 2, **options).tolist() == []
 
 
-@pytest.mark.parametrize("form", [pd.DataFrame, pa.table, lambda t: t.to_records(index=False)])
-def test_longitude_named_before_latitude_is_refused(form):
-    table = pd.DataFrame({"Lat": [80, 80], "pickup_longitude": [10, 10.001]})
-    assert dbscan.cluster(form(table), 50, 2, metric="geo").tolist() == [0, 0]
-    with pytest.raises(ValueError, match="latitude and then longitude"):
-        dbscan.cluster(form(table.iloc[:, ::-1]), 50, 2, metric="geo")
-
-
 @pytest.mark.parametrize("form", [list, pd.Series])
 def test_dates_as_text_are_refused_with_a_way_out(form):
     with pytest.raises(TypeError, match=r"text such as '2024-05-01'.*to_datetime"):

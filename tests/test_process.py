@@ -35,7 +35,8 @@ def test_public_names():
 
 
 def test_docstring_examples():
-    for module in (dbscan, sys.modules[dbscan.cluster.__module__]):
+    for public in (dbscan, dbscan._inputs, dbscan.cluster, dbscan.instruction_set, dbscan.dbscan):
+        module = inspect.getmodule(public)
         failed, attempted = doctest.testmod(module)
         assert failed == 0 < attempted
 
@@ -122,3 +123,30 @@ def test_progress_bar(capsys):
     pytest.importorskip("tqdm")
     dbscan.cluster([0, 1], 1, 2, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@posix_only
+def test_a_fork_while_another_thread_reads_a_result():
+    script = """
+        import os, signal, threading, warnings, dbscan
+        warnings.simplefilter("ignore")  # Python warns of any fork beside a thread.
+        inside, forked = threading.Event(), threading.Event()
+
+        class Slow(dbscan.Clustering):
+            @property
+            def core(self):
+                inside.set()
+                forked.wait()
+                return super().core
+
+        slow, other = dbscan.fit([0, 1], 1, 2), dbscan.fit([0, 1], 1, 2)
+        slow.__class__ = Slow
+        threading.Thread(target=lambda: slow.kind).start()
+        inside.wait()
+        if (child := os.fork()) == 0:
+            signal.alarm(10)
+            os._exit(0 if other.kind.tolist() == ["core", "core"] else 1)
+        forked.set()
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run_python(script) == "0"

@@ -98,5 +98,5 @@ def test_always_positive_and_finite(points):
     [([], {}), ([0, 1], {}), ([0, 1, np.nan], {"nan": "noise"}), ([0, 1, 2], {"weights": [0] * 3})],
 )
 def test_too_few_points_for_any_cluster(points, options):
-    with pytest.raises(ValueError, match=r"no eps gives a cluster.*min_pts=3"):
+    with pytest.raises(ValueError, match=r"min_pts of 3.*no eps gives a cluster"):
         dbscan.suggest_eps(points, 3, **options)

@@ -74,6 +74,8 @@ void bind_choose_eps(py::module_& module) {
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace dbscan::binding;
   pybind11::register_local_exception_translator(translate_thread_failure);
+  pybind11::register_local_exception<std::invalid_argument>(module, "RefusalError",
+                                                            PyExc_ValueError);
   bind_options(module);
   bind_cluster(module);
   bind_precomputed(module);

@@ -15,7 +15,7 @@ from dbscan._results.table import Table
 
 __version__ = "0.1.0"
 
-# DBSCAN is left out so that `from dbscan import *` works without scikit-learn.
+# DBSCAN and dbscan are left out, so that `from dbscan import *` works without scikit-learn.
 __all__ = [
     "Clustering",
     "Sweep",
@@ -30,7 +30,8 @@ __all__ = [
 
 _LAZY = {
     "DBSCAN": "_estimators.dbscan",
-    "Sweep": "_functions.choose_eps",
+    "Sweep": "_results.sweep",
+    "dbscan": "_estimators.dbscan",
     "k_distances": "_functions.choose_eps",
     "suggest_eps": "_functions.suggest_eps",
     "sweep": "_functions.choose_eps",
@@ -38,8 +39,10 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from dbscan._estimators.dbscan import DBSCAN as DBSCAN
-    from dbscan._functions.choose_eps import Sweep, k_distances, sweep
+    from dbscan._estimators.dbscan import dbscan as dbscan
+    from dbscan._functions.choose_eps import k_distances, sweep
     from dbscan._functions.suggest_eps import suggest_eps
+    from dbscan._results.sweep import Sweep
 else:
 
     def __getattr__(name: str) -> object:

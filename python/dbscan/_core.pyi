@@ -1,4 +1,4 @@
-"""The compiled engine. It reads arrays in place, and raises ValueError for bad values in them.
+"""The compiled engine. It reads arrays in place, and raises RefusalError for bad values in them.
 
 `points` is 2-D, in native byte order, with any strides. Its type is float16, float32, float64 or
 an integer type; 64-bit integers must be within 2**53 of zero.
@@ -9,6 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+class RefusalError(ValueError): ...
+
+class BadDistancesError(ValueError):
+    """Its arguments are the name of the fault, the row and the column."""
 
 class Options:
     """The C++ options. The arrays are contiguous, with one value a row."""
@@ -44,25 +49,30 @@ def cluster(
 ) -> NDArray[np.int64]:
     """Return the labels, and fill `core` if it is given."""
 
-def cluster_matrix(
-    distances: NDArray[Any],
-    eps: float,
-    min_pts: int,
-    core: NDArray[np.bool_] | None,
-    options: Options,
+def cluster_precomputed(
+    distances: object, eps: float, min_pts: int, core: NDArray[np.bool_] | None, options: Options
 ) -> NDArray[np.int64]:
-    """The same for a square float32 or float64 matrix of distances."""
+    """The same for a float32 or float64 matrix of distances, or a tuple of CSR arrays.
 
-def cluster_graph(
-    indptr: NDArray[Any],
-    indices: NDArray[Any],
-    distances: NDArray[Any],
-    eps: float,
-    min_pts: int,
-    core: NDArray[np.bool_] | None,
-    options: Options,
-) -> NDArray[np.int64]:
-    """The same for contiguous CSR arrays: both int32 or both int64, and float32 or float64."""
+    Those are the row pointers and columns, both int32 or both int64, and then the distances.
+    """
+
+def fit_precomputed(
+    distances: object, eps: float, min_pts: int, options: Options
+) -> tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64], NDArray[np.uint8]]:
+    """Return the labels, the core flags, and the last two arguments of `PrecomputedModel`."""
+
+class PrecomputedModel:
+    def __init__(
+        self,
+        eps: float,
+        labels: NDArray[np.int64],
+        core_clusters: NDArray[np.int64],
+        missing: NDArray[np.bool_],
+    ) -> None: ...
+    def predict(
+        self, fitted: Options, distances: object, options: Options
+    ) -> NDArray[np.int64]: ...
 
 def k_distances(points: NDArray[Any], min_pts: int, options: Options) -> NDArray[np.float64]: ...
 def sweep(

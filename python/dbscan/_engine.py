@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from dbscan import _core
 from dbscan._extras import require
-from dbscan._inputs.distances import Graph
+from dbscan._inputs.distances import Graph, bad_distances, malformed_graph
 from dbscan._inputs.errors import InputError, InputTypeError, show
+from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
-from dbscan._inputs.settings import Settings
+from dbscan._inputs.settings import DEFAULTS, Settings
 from dbscan._inputs.values import check_values
 
 if TYPE_CHECKING:
@@ -21,6 +22,13 @@ if TYPE_CHECKING:
 
 Progress: TypeAlias = bool | Callable[[float], object] | None
 _Result = TypeVar("_Result")
+
+
+class PrecomputedState(NamedTuple):
+    """What predicting needs to know of the fitted distances. precomputed.hpp describes both."""
+
+    core_clusters: NDArray[np.int64]
+    missing: NDArray[np.bool_]
 
 
 def instruction_set() -> str:
@@ -48,11 +56,32 @@ def cluster(
 ) -> NDArray[np.int64]:
     """Return the labels, and fill `core` if it is given."""
     data = problem.data
-    if isinstance(data, Graph):
-        return _call(_core.cluster_graph, problem, progress, *data, eps, min_pts, core)
-    if isinstance(data, np.ndarray):
-        return _call(_core.cluster_matrix, problem, progress, data, eps, min_pts, core)
-    return _call(_core.cluster, problem, progress, problem.coordinates.values, eps, min_pts, core)
+    if isinstance(data, Coordinates):
+        return _call(_core.cluster, problem, progress, data.values, eps, min_pts, core)
+    return _call(_core.cluster_precomputed, problem, progress, data, eps, min_pts, core)
+
+
+def cluster_ready(points: NDArray[Any], eps: float, min_pts: int) -> NDArray[np.int64]:
+    """`cluster` with the default settings, for an array that passes `is_ready`.
+
+    Its `Problem` would take longer to make than a tiny call does, so only a refusal gets one.
+    """
+    try:
+        return _core.cluster(points, eps, min_pts, None, _DEFAULT_OPTIONS)
+    except _core.RefusalError as refusal:
+        raise _explain(
+            refusal, Problem(Coordinates(points, points), len(points), DEFAULTS)
+        ) from None
+
+
+def fit_precomputed(
+    problem: Problem, eps: float, min_pts: int, progress: Progress = None
+) -> tuple[NDArray[np.int64], NDArray[np.bool_], PrecomputedState]:
+    """Return the labels, the mask of core points, and what predicting needs."""
+    labels, core, core_clusters, missing = _call(
+        _core.fit_precomputed, problem, progress, problem.data, eps, min_pts
+    )
+    return labels, core.view(bool), PrecomputedState(core_clusters, missing.view(bool))
 
 
 def k_distances(problem: Problem, min_pts: int, progress: Progress = None) -> NDArray[np.float64]:
@@ -85,6 +114,20 @@ class Predictor:
         return _call(self._index.predict, new, None, new.coordinates.values)
 
 
+class PrecomputedPredictor:
+    """Labels new points by their distances to the fitted ones."""
+
+    def __init__(
+        self, fitted: Problem, eps: float, labels: NDArray[np.int64], state: PrecomputedState
+    ) -> None:
+        self._model = _core.PrecomputedModel(eps, labels, *state)
+        self._fitted = _options(fitted, None)
+
+    def predict(self, new: Problem) -> NDArray[np.int64]:
+        """The times and groups of `new` must be in the same terms as the fitted ones."""
+        return _call(self._model.predict, new, None, self._fitted, new.data)
+
+
 def _call(
     function: Callable[..., _Result], problem: Problem, progress: Progress, *arguments: Any
 ) -> _Result:
@@ -93,12 +136,21 @@ def _call(
         return _call_with_bar(function, problem, progress, *arguments)
     try:
         return function(*arguments, _options(problem, progress if callable(progress) else None))
-    except ValueError:
-        try:
-            check_values(problem)
-        except InputError as error:
-            raise error from None
-        raise
+    except _core.BadDistancesError as refusal:
+        raise bad_distances(*refusal.args) from None
+    except _core.RefusalError as refusal:
+        raise _explain(refusal, problem) from None
+
+
+def _explain(refusal: ValueError, problem: Problem) -> Exception:
+    """The input layer has ruled out every other cause in the arguments."""
+    try:
+        check_values(problem)
+    except InputError as error:
+        return error
+    return (
+        malformed_graph(refusal) if isinstance(problem.data, Graph) else ValueError(*refusal.args)
+    )
 
 
 def _call_with_bar(
@@ -119,7 +171,7 @@ def _call_with_bar(
 
 def _options(problem: Problem, progress: Callable[[float], object] | None) -> _core.Options:
     _, _, settings, weights, times, groups = problem
-    if weights is times is groups is progress is None:
+    if weights is None and times is None and groups is None and progress is None:
         return _shared_options(settings)
     options = _new_options(settings)
     options.progress = progress
@@ -147,3 +199,4 @@ def _new_options(settings: Settings) -> _core.Options:
 
 # The engine only reads its options, and making them would be much of the cost of a tiny call.
 _shared_options = lru_cache(maxsize=16)(_new_options)
+_DEFAULT_OPTIONS = _new_options(DEFAULTS)

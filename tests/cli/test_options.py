@@ -152,7 +152,7 @@ def test_group_keys_ignore_spaces_and_accent_forms(command):
         ("--eps 0", "--eps must be positive"),
         ("--eps 1 --min-pts 0", "--min-pts must be"),
         ("--eps 1 --metric taxi", "manhattan"),
-        ("--eps 1 --p 3", "--p 3.0 has no meaning with --metric euclidean"),
+        ("--eps 1 --p 3", "--p has no meaning with --metric euclidean"),
         ("--eps 1 --times t", "--time-eps"),
         ("--eps 1 --times t --time-eps 5m", "min, h, d"),
         ("--eps auto --metric precomputed", "give a number"),

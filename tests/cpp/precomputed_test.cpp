@@ -80,6 +80,7 @@ TEST_CASE("precomputed: random distances and options agree with the reference") 
   for (unsigned seed = 0; seed < 100; ++seed) {
     Problem problem = problem_from_seed(seed, 200);
     std::mt19937 random(seed);
+    if (problem.rows() == 2 || problem.rows() == 3) continue;  // These can look like a triangle.
     const reference::Matrix given = random_distances(problem.rows(), seed % 2 == 0, random);
     reference::Matrix apart = given;
     for (const auto* values : {&problem.weights, &problem.real_times}) {
@@ -131,10 +132,69 @@ TEST_CASE("precomputed: distances that are not finite") {
   options.nan = dbscan::Nan::noise;
   CHECK(cluster_precomputed(matrix, 1, 1, options).labels == Labels{0, -1, 0, 0});
   values[14] = infinity;
+  CHECK(cluster_precomputed(matrix, 1, 1, options).labels == Labels{0, -1, 0, 0});
+  values[14] = x;
   CHECK(cluster_precomputed(matrix, 1, 1, options).labels == Labels{0, -1, 0, -1});
   CHECK(cluster_precomputed(matrix, 1, 3, options).n_clusters == 0);
   values[2] = -1;
   CHECK_REFUSED(cluster_precomputed(matrix, 1, 1, options), "negative");
+}
+
+TEST_CASE("precomputed: infinity is far, and rounding below zero is zero") {
+  const std::vector<double> values = {-2.4e-7,  -1e-7,    infinity,  //
+                                      -1e-7,    0,        infinity,  //
+                                      infinity, infinity, 1e-7};
+  CHECK(cluster_precomputed(dbscan::Points(values.data(), 3, 3), 1e300, 2).labels ==
+        Labels{0, 0, -1});
+}
+
+TEST_CASE("precomputed: similarities and triangles are refused") {
+  const auto cluster = [](const std::vector<double>& values) {
+    return cluster_precomputed(dbscan::Points(values.data(), 3, 3), 1, 2);
+  };
+  CHECK_REFUSED(cluster({1, 0.9, 0, 0.9, 1, 0.1, 0, 0.1, 1}), "similarities");
+  for (const double x : {0.0, infinity, not_a_number}) {
+    CHECK_REFUSED(cluster({0, 5, 6, x, 0, 7, x, x, 0}), "triangle");
+    CHECK_REFUSED(cluster({0, x, x, 5, 0, x, 6, 7, 0}), "triangle");
+  }
+  CHECK_REFUSED(cluster_precomputed(Sparse<>{{0, 1, 1}, {1}, {0}}.graph(), 1, 2), "triangle");
+}
+
+TEST_CASE("precomputed: predicting gives each fitted row of symmetric distances its label") {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Problem problem = problem_from_seed(seed, 200);
+    std::mt19937 random(seed);
+    const std::size_t rows = problem.rows();
+    const reference::Matrix apart = random_distances(rows, true, random);
+    std::vector<double> values(rows * rows);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        values[(i * rows) + j] = values[(j * rows) + i] = std::max(apart[i][j], 0.25);
+      }
+    }
+    dbscan::Options options = problem.options();
+    options.metric = dbscan::Metric::euclidean;
+    options.p = 2;
+    options.period.clear();
+    options.weights = nullptr;
+    INFO("seed ", seed, ": ", problem);
+    const dbscan::Points matrix(values.data(), rows, rows);
+    const auto model = dbscan::fit_precomputed(matrix, 1, 1 + (seed % 5), options);
+    CHECK(dbscan::predict_precomputed(model, options, matrix, options) == model.result.labels);
+  }
+}
+
+TEST_CASE("precomputed: a new row of a graph has no diagonal, and a column for each fitted row") {
+  const Sparse<> sparse{{0, 1, 2, 2}, {1, 0}, {1, 1}};
+  const auto model = dbscan::fit_precomputed(sparse.graph(), 1, 1);
+  const auto predict = [&](const dbscan::Distances& distances) {
+    return dbscan::predict_precomputed(model, {}, distances);
+  };
+  CHECK(model.result.labels == Labels{0, 0, 1});
+  CHECK(predict(sparse.graph()) == Labels{0, 0, -1});
+  CHECK(predict(Sparse<>{{0, 1}, {2}, {0}}.graph()) == Labels{1});
+  CHECK_REFUSED(predict(Sparse<>{{0, 1}, {3}, {0}}.graph()), "got 3 in row 0");
+  CHECK_REFUSED(predict(dbscan::Points(sparse.distances.data(), 1, 2)), "3 rows were fitted");
 }
 
 TEST_CASE("precomputed: hostile indices") {

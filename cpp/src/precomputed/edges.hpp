@@ -1,22 +1,18 @@
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <dbscan/options.hpp>
-#include <limits>
 #include <vector>
 
-#include "input/checks.hpp"
 #include "passes/exact_sum.hpp"
+#include "precomputed/distance_checks.hpp"
 #include "precomputed/row_filter.hpp"
 #include "run/team.hpp"
 
 namespace dbscan::detail {
-
-inline constexpr std::size_t entries_per_piece = 32768;
 
 /// The neighbours that each row of distances lists. `Rows` is `MatrixRows` or `GraphRows`.
 template <class Rows>
@@ -27,15 +23,21 @@ class Edges {
         eps_(eps),
         options_(options),
         team_(team),
-        grain_(std::max<std::size_t>(1, entries_per_piece / rows.mean_length())),
+        grain_(grain_of(rows)),
+        rule_(eps, options.nan),
         filter_(rows.size(), options, team) {
+    rows_.check_structure(team);
+    check_is_distance_matrix(rows_, team);
     rows_.prepare(eps, team);
-    if (options.nan == Nan::noise) ignore_rows_not_finite();
+    if (options.nan == Nan::noise) ignore_rows_with_nan();
   }
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   /// How many rows make a piece of work.
   [[nodiscard]] std::size_t grain() const { return grain_; }
+
+  /// Flags the rows that have NaN for every other point. It is empty under `Nan::raise`.
+  [[nodiscard]] const std::vector<std::uint8_t>& missing() const { return missing_; }
 
   /// Flags the core rows. This is also where bad distances are refused, to read them only once.
   void find_cores(std::int64_t min_pts, std::uint8_t* core) const {
@@ -44,14 +46,14 @@ class Edges {
       bool valid = true;
       const auto scan_neighbours = [&](const auto& visit) {
         rows_.scan(row, eps_, [&](std::size_t column, double distance) {
-          valid &= is_valid(distance);
+          valid &= rule_.is_valid(distance);
           if (filter_.allows(row, column)) visit(column);
         });
       };
       core[row] = reaches(min_pts, scan_neighbours) ? 1 : 0;
       if (!valid) refused.store(true, std::memory_order_relaxed);
     });
-    if (refused) refuse_first_invalid();
+    if (refused) rule_.refuse_first_invalid(rows_, team_);
   }
 
   /// Calls `visit(column, distance)`. Call `find_cores` first.
@@ -63,12 +65,8 @@ class Edges {
   }
 
  private:
-  // `scan` also yields distances that are not finite. Each is refused, or else has an ignored row
-  // at one end, so the filter stops it.
-
-  [[nodiscard]] bool is_valid(double distance) const {
-    return std::isfinite(distance) ? distance >= 0 : options_.nan == Nan::noise;
-  }
+  // `scan` also yields NaN. Each is refused, or else has an ignored row at one end, so the filter
+  // stops it.
 
   template <class Scan>
   [[nodiscard]] bool reaches(std::int64_t min_pts, const Scan& scan_neighbours) const {
@@ -82,41 +80,24 @@ class Edges {
     return sum.reaches(min_pts);
   }
 
-  void refuse_first_invalid() const {
-    for (std::size_t row = 0; row < size(); ++row) {
-      rows_.scan(row, 0, [&](std::size_t column, double distance) {
-        if (is_valid(distance)) return;
-        if (std::isfinite(distance)) {
-          refuse("precomputed distances must not be negative, but row ", row, ", column ", column,
-                 " is ", distance, "; if they are similarities, turn them into distances");
-        }
-        refuse("precomputed distances have ", std::isnan(distance) ? "NaN" : "infinity", " in row ",
-               row, ", column ", column, "; give a pair that is not near any distance above eps, ",
-               "or set nan to \"noise\" to label such rows -1");
-      });
-      if (row % grain_ == 0) team_.checkpoint();
-    }
-  }
-
   /// A missing point puts a NaN in every row, so first find those points and excuse their columns.
-  void ignore_rows_not_finite() {
-    enum State : std::uint8_t { finite, flawed, missing };
-    std::vector<State> state(size(), finite);
+  void ignore_rows_with_nan() {
+    std::vector<std::uint8_t> has_nan(size());
+    missing_.resize(size());
     team_.for_each(size(), grain_, [&](std::size_t row) {
       rows_.scan(row, 0, [&](std::size_t /*column*/, double distance) {
-        if (!std::isfinite(distance)) state[row] = missing;
+        if (std::isnan(distance)) has_nan[row] = missing_[row] = 1;
       });
-      if (state[row] == finite) return;
-      rows_.scan(row, std::numeric_limits<double>::infinity(),
-                 [&](std::size_t column, double distance) {
-                   if (column != row && std::isfinite(distance)) state[row] = flawed;
-                 });
+      if (has_nan[row] == 0) return;
+      rows_.scan(row, any_distance, [&](std::size_t column, double distance) {
+        if (column != row && !std::isnan(distance)) missing_[row] = 0;
+      });
     });
     team_.for_each(size(), grain_, [&](std::size_t row) {
-      if (state[row] == missing) filter_.ignore(row);
-      if (state[row] != flawed) return;
+      if (missing_[row] != 0) filter_.ignore(row);
+      if (has_nan[row] == 0) return;
       rows_.scan(row, 0, [&](std::size_t column, double distance) {
-        if (!std::isfinite(distance) && state[column] != missing) filter_.ignore(row);
+        if (std::isnan(distance) && missing_[column] == 0) filter_.ignore(row);
       });
     });
   }
@@ -126,7 +107,9 @@ class Edges {
   const Options& options_;
   Team& team_;
   std::size_t grain_;
+  EntryRule rule_;
   RowFilter filter_;
+  std::vector<std::uint8_t> missing_;
 };
 
 }  // namespace dbscan::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,11 @@
 #include "run/team.hpp"
 
 namespace dbscan::detail {
+
+/// What a cluster bids for a border row at `distance` from one of its core rows.
+inline double border_bid(Border border, double distance) {
+  return border == Border::nearest ? std::max(0.0, distance) : 0;
+}
 
 /// Grows clusters breadth-first along directed edges, from each core row in turn.
 ///
@@ -23,7 +29,7 @@ class Expansion {
   Expansion(const Edges& edges, const std::uint8_t* core, Border border, Team& team)
       : edges_(edges),
         core_(core),
-        nearest_(border == Border::nearest),
+        border_(border),
         team_(team),
         lowest_bid_(edges.size()),
         owner_(edges.size()),
@@ -64,7 +70,7 @@ class Expansion {
   void expand_front(std::uint32_t cluster, std::size_t first, std::size_t last) {
     team_.for_each(last - first, edges_.grain(), [&](std::size_t i) {
       edges_.for_each_neighbour(queue_[first + i], [&](std::size_t row, double distance) {
-        bid(cluster, row, nearest_ && core_[row] == 0 ? distance : 0);
+        bid(cluster, row, core_[row] == 0 ? border_bid(border_, distance) : 0);
       });
     });
     // A front of one piece has no checkpoint of its own.
@@ -82,7 +88,7 @@ class Expansion {
 
   const Edges& edges_;
   const std::uint8_t* core_;
-  bool nearest_;
+  Border border_;
   Team& team_;
   std::size_t n_core_ = 0;
   std::vector<std::atomic<double>> lowest_bid_;

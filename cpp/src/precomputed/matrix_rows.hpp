@@ -9,6 +9,7 @@
 #include <cstring>
 #include <dbscan/points.hpp>
 #include <limits>
+#include <optional>
 #include <xsimd/xsimd.hpp>
 
 #include "input/checks.hpp"
@@ -20,19 +21,29 @@ namespace dbscan::detail {
 template <class Real>
 class MatrixRows {
  public:
-  explicit MatrixRows(const Points& matrix) : matrix_(matrix) {
-    if (matrix.rows != matrix.columns) {
+  static constexpr bool is_sparse = false;
+
+  /// The rows of new points have a column for each of `fitted_rows`.
+  MatrixRows(const Points& matrix, std::optional<std::size_t> fitted_rows) : matrix_(matrix) {
+    if (fitted_rows && matrix.columns != *fitted_rows) {
+      refuse("distances has ", matrix.columns, " columns, but ", *fitted_rows, " rows were fitted");
+    }
+    if (!fitted_rows && matrix.rows != matrix.columns) {
       refuse("precomputed distances must be a square matrix, got ", matrix.rows, " x ",
              matrix.columns, "; for coordinates, choose another metric");
     }
-    if (matrix.rows > 0 && matrix.data == nullptr) refuse("distances must not be null");
+    if (matrix.rows > 0 && matrix.columns > 0 && matrix.data == nullptr)
+      refuse("distances must not be null");
   }
 
   [[nodiscard]] std::size_t size() const { return matrix_.rows; }
   [[nodiscard]] std::size_t mean_length() const { return 1 + matrix_.columns; }
 
-  /// The rows of a column-major matrix are slow to read. But if i lists j within `eps` whenever j
-  /// lists i, as is usual, then each column says where to look in its row.
+  [[nodiscard]] double diagonal(std::size_t row) const { return read(address(row, row)); }
+  void check_structure(Team& /*team*/) const {}
+
+  /// The rows of a column-major square matrix are slow to read. But if i lists j within `eps`
+  /// whenever j lists i, as is usual, then each column says where to look in its row.
   void prepare(double eps, Team& team) {
     if (matrix_.column_stride == sizeof(Real) || matrix_.row_stride != sizeof(Real)) return;
     const Real bound = round_down(eps);
@@ -46,7 +57,7 @@ class MatrixRows {
     if (mutual) mutual_within_ = eps;
   }
 
-  /// Calls `visit(column, distance)` for each entry of `row`, but for finite ones above `limit`.
+  /// Calls `visit(column, distance)` for each entry of `row` that is at most `limit`, or NaN.
   template <class Visit>
   void scan(std::size_t row, double limit, const Visit& visit) const {
     const Real bound = round_down(limit);
@@ -69,12 +80,12 @@ class MatrixRows {
   void scan_line(const std::byte* line, std::ptrdiff_t stride, Real bound,
                  const Visit& visit) const {
     std::size_t i = 0;
-    for (; stride == sizeof(Real) && i + block <= size(); i += block) {
+    for (; stride == sizeof(Real) && i + block <= matrix_.columns; i += block) {
       for (auto near = ~beyond(line + (i * sizeof(Real)), bound); near != 0; near &= near - 1) {
         visit(i + std::countr_zero(near));
       }
     }
-    for (; i < size(); ++i) {
+    for (; i < matrix_.columns; ++i) {
       if (!is_beyond(read(line + (static_cast<std::ptrdiff_t>(i) * stride)), bound)) visit(i);
     }
   }
@@ -85,7 +96,7 @@ class MatrixRows {
     return rounded > limit ? std::nextafter(rounded, Real{0}) : rounded;
   }
 
-  static bool is_beyond(Real value, Real bound) { return value > bound && value <= largest; }
+  static bool is_beyond(Real value, Real bound) { return value > bound; }
 
   /// The same for a block, as a mask. The baseline instruction set keeps up with the memory.
   static std::uint64_t beyond(const std::byte* values, Real bound) {
@@ -93,7 +104,7 @@ class MatrixRows {
     std::uint64_t mask = 0;
     for (std::size_t i = 0; i < block; i += Batch::size) {
       const auto batch = Batch::load_unaligned(reinterpret_cast<const Real*>(values) + i);
-      mask |= ((batch > Batch(bound)) & (batch <= Batch(largest))).mask() << i;
+      mask |= (batch > Batch(bound)).mask() << i;
     }
     return mask;
   }

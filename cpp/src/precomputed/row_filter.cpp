@@ -22,14 +22,15 @@ RowFilter::RowFilter(std::size_t rows, const Options& options, Team& team)
   for (std::size_t i = 0; i < usable.size; ++i) ignored_[usable.rows[i]] = 0;
 }
 
-bool RowFilter::agree(std::size_t a, std::size_t b) const {
-  if (ignored_[a] != 0 || ignored_[b] != 0) return false;
-  if (options_.groups != nullptr && options_.groups[a] != options_.groups[b]) return false;
+bool RowFilter::agree(std::size_t a, const Options& others, std::size_t b) const {
+  if (ignored_[a] != 0) return false;
+  if (options_.groups != nullptr && options_.groups[a] != others.groups[b]) return false;
   if (const auto* real = std::get_if<RealTimes>(&options_.times)) {
-    return std::abs(real->values[a] - real->values[b]) <= real->eps;
+    return std::abs(real->values[a] - std::get<RealTimes>(others.times).values[b]) <= real->eps;
   }
   if (const auto* whole = std::get_if<IntegerTimes>(&options_.times)) {
-    const auto [early, late] = std::minmax(whole->values[a], whole->values[b]);
+    const auto [early, late] =
+        std::minmax(whole->values[a], std::get<IntegerTimes>(others.times).values[b]);
     return static_cast<std::uint64_t>(late) - static_cast<std::uint64_t>(early) <= whole->eps;
   }
   return true;

@@ -20,11 +20,16 @@ class RowFilter {
   void ignore(std::size_t row) { ignored_[row] = 1; }
 
   [[nodiscard]] bool allows(std::size_t a, std::size_t b) const {
-    return allows_all_ || agree(a, b);
+    return allows_all_ || (ignored_[b] == 0 && agree(a, options_, b));
+  }
+
+  /// The same for one of these rows and a row of an earlier fit, whose options were `fitted`.
+  [[nodiscard]] bool allows(std::size_t row, const Options& fitted, std::size_t fitted_row) const {
+    return allows_all_ || agree(row, fitted, fitted_row);
   }
 
  private:
-  [[nodiscard]] bool agree(std::size_t a, std::size_t b) const;
+  [[nodiscard]] bool agree(std::size_t a, const Options& others, std::size_t b) const;
 
   const Options& options_;
   bool allows_all_;

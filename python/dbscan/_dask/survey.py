@@ -127,7 +127,7 @@ def _common_shift(chunks: Sequence[Chunk]) -> tuple[int, ...]:
 def _least_values(_number: int, points: Any, _weights: Any) -> list[tuple[Any, bool]]:
     """For each column, its least value if it has any, and whether it needs a shift."""
     named = split_columns(points)
-    columns = np.atleast_2d(points.T) if named is None else named.values()
+    columns = np.atleast_2d(points.T) if named is None else named
     found = []
     for column in columns:
         values, missing = read_numbers(column, "points")

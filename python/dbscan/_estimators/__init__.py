@@ -1,1 +1,5 @@
 """The front end for scikit-learn."""
+
+from dbscan._extras import require
+
+require("sklearn", "dbscan.DBSCAN")

@@ -1,33 +1,33 @@
-"""The scikit-learn estimator."""
+"""scikit-learn's DBSCAN estimator and function."""
 
 from __future__ import annotations
 
-import contextlib
 import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import sklearn.cluster
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import validation
 
 from dbscan import _engine
-from dbscan._extras import require
+from dbscan._estimators.samples import Samples, in_scikit_learns_terms, read_samples, unmasked
 from dbscan._functions.cluster import fit
+from dbscan._inputs.names import check_indexes
 from dbscan._inputs.problem import check_problem
+from dbscan._inputs.settings import Settings, check_settings
+from dbscan._results.fitted import Fitted
+from dbscan._results.predict import Predictor
 from dbscan._results.stored import check_format
-
-require("sklearn", "dbscan.DBSCAN")
-
-import sklearn.cluster  # noqa: E402
-from joblib import effective_n_jobs  # noqa: E402
-from scipy import sparse  # noqa: E402
-from sklearn.neighbors import NearestNeighbors  # noqa: E402
-from sklearn.utils import validation  # noqa: E402
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
     Solution = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _SEARCH_PARAMETERS = ("algorithm", "leaf_size", "metric", "n_jobs", "p")
 
 # scikit-learn's names for the metrics that the engine has.
@@ -89,18 +89,22 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:  # noqa: ARG002
         """Cluster the rows of `X`, which holds features or precomputed distances."""
         self._validate_params()
-        X = self._check_samples(X, reset=True)
-        if sample_weight is not None:
-            sample_weight = validation._check_sample_weight(sample_weight, X)
+        with in_scikit_learns_terms():
+            samples = read_samples(self, X, self.metric, reset=True)
+            if sample_weight is not None:
+                check_indexes({"X": X, "sample_weight": sample_weight})
+                sample_weight = unmasked(sample_weight, "sample_weight")
+                sample_weight = validation._check_sample_weight(sample_weight, samples.X)
 
-        # What `predict` needs, apart from the parameters, which may be set again before it runs.
-        search = {name: getattr(self, name) for name in _SEARCH_PARAMETERS}
-        search["radius"] = float(self.eps)
-        search["metric_params"] = copy.copy(self.metric_params)
-        self._model: dict[str, Any] = {"version": _FORMAT_VERSION, "search": search}
-        self._indexes: dict[str, Any] = {}
+            # What `predict` needs, since the parameters may be set again before it runs.
+            search = {name: getattr(self, name) for name in _SEARCH_PARAMETERS}
+            search["radius"] = float(self.eps)
+            search["metric_params"] = copy.copy(self.metric_params)
+            self._model: dict[str, Any] = {"version": _FORMAT_VERSION, "search": search}
+            self._indexes: dict[str, Any] = {}
+            labels, core = self._solve(samples, sample_weight)
 
-        labels, core = self._solve(X, sample_weight)
+        X = samples.X
         rows = np.flatnonzero(core)
         self.labels_ = labels
         self.core_sample_indices_ = rows
@@ -116,18 +120,20 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         With `metric="precomputed"`, a row holds distances to the fitted samples.
         """
         validation.check_is_fitted(self, "labels_")
-        X = self._check_samples(X, reset=False)
-        if "distances" in self._model:
-            labels: NDArray[np.int64] = self._model["distances"].predict(X)
-            return labels
-        self._check_finite(X)
-        if self.core_sample_indices_.size == 0:
-            return np.full(X.shape[0], -1, dtype=np.int64)
-        if sparse.issparse(X) and not sparse.issparse(self.components_):
-            X = X.toarray()
-        if "engine" in self._model:
-            with contextlib.suppress(TypeError, ValueError):
-                return self._predict_in_engine(X)
+        with in_scikit_learns_terms():
+            metric = self._model["search"]["metric"]
+            X, exact = read_samples(self, X, metric, reset=False)
+            if (
+                sparse.issparse(X)
+                and metric != "precomputed"
+                and not sparse.issparse(self.components_)
+            ):
+                X = exact = X.toarray()
+            if "clustering" in self._model:
+                labels: NDArray[np.int64] = self._model["clustering"].predict(exact)
+                return labels
+            if "engine" in self._model:
+                return self._predictor().predict(exact)
         return self._predict_by_search(X)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -137,48 +143,48 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_model" in state:
-            check_format("DBSCAN", state["_model"]["version"], _FORMAT_VERSION)
+        if model := state.get("_model"):
+            check_format("DBSCAN", model["version"], _FORMAT_VERSION)
+            if "distances" in model:  # Version 1 kept a clustering only of precomputed distances.
+                model["clustering"] = model.pop("distances")
+            model["version"] = _FORMAT_VERSION
         super().__setstate__(state)
 
-    def _check_samples(self, X: Any, *, reset: bool) -> Any:
-        """The engine finds NaN and infinity as it reads, which saves a pass over the data."""
-        return validation.validate_data(
-            self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False
-        )
+    def _solve(self, samples: Samples, weights: Any) -> Solution:
+        X, exact = samples
+        search = NearestNeighbors(**self._model["search"])
+        threads = None if self.n_jobs is None else effective_n_jobs(self.n_jobs)
+        min_pts = min(int(self.min_samples), np.iinfo(np.int64).max)
+        options = _engine_options(search, X)
+        if options is None:
+            settings = check_settings("precomputed", threads=threads)
+            self._check_finite(X)
+            return _cluster(_neighbour_graph(search, X), 0.5, min_pts, settings, weights)
+
+        options["threads"] = threads
+        if self.metric == "precomputed" or exact is not X:  # `components_` cannot predict these.
+            result = fit(exact, search.radius, min_pts, weights=weights, **options)
+            self._model["clustering"] = result
+            return result.labels.copy(), result.core
+        self._model["engine"] = options
+        return _cluster(X, search.radius, min_pts, check_settings(**options), weights)
 
     def _check_finite(self, X: Any) -> None:
         validation.assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
 
-    def _solve(self, X: Any, weights: Any) -> Solution:
-        search = NearestNeighbors(**self._model["search"])
-        threads = None if self.n_jobs is None else effective_n_jobs(self.n_jobs)
-        min_pts = min(int(self.min_samples), np.iinfo(np.int64).max)
-        shared = {"weights": weights, "threads": threads}
-        if self.metric == "precomputed":
-            search.fit([[0.0]])  # It refuses the algorithms that do not suit the metric.
-            result = fit(X, search.radius, min_pts, metric="precomputed", **shared)
-            self._model["distances"] = result
-            return result.labels.copy(), result.core
-
-        # The engine is stricter, as about latitudes. What it refuses, scikit-learn gets to judge.
-        with contextlib.suppress(TypeError, ValueError):
-            if (options := _engine_options(search, X)) is not None:
-                solution = _cluster(X, search.radius, min_pts, **options, **shared)
-                self._model["engine"] = {**options, "threads": threads}
-                return solution
-        self._check_finite(X)
-        return _cluster(_neighbour_graph(search, X), 1.0, min_pts, metric="precomputed", **shared)
-
-    def _predict_in_engine(self, X: Any) -> NDArray[np.int64]:
+    def _predictor(self) -> Predictor:
         if "engine" not in self._indexes:
-            # Alone, the core samples form the same clusters in the same order.
-            eps = self._model["search"]["radius"]
-            self._indexes["engine"] = fit(self.components_, eps, 1, **self._model["engine"])
-        labels: NDArray[np.int64] = self._indexes["engine"].predict(X)
-        return labels
+            eps, labels = self._model["search"]["radius"], self.labels_[self.core_sample_indices_]
+            cores = check_problem(self.components_, eps, check_settings(**self._model["engine"]))
+            fitted = Fitted(cores, eps, 1, labels, np.ones(len(labels), bool))
+            self._indexes["engine"] = Predictor(fitted)
+        predictor: Predictor = self._indexes["engine"]
+        return predictor
 
     def _predict_by_search(self, X: Any) -> NDArray[np.int64]:
+        self._check_finite(X)
+        if self.core_sample_indices_.size == 0:
+            return np.full(X.shape[0], -1, dtype=np.int64)
         if "search" not in self._indexes:
             search = NearestNeighbors(**self._model["search"]).fit(self.components_)
             self._indexes["search"] = search
@@ -187,8 +193,58 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         return np.array([labels[rows].min() if rows.size else -1 for rows in reached], np.int64)
 
 
+def dbscan(
+    X: Any,
+    eps: float = 0.5,
+    *,
+    min_samples: int = 5,
+    metric: Any = "minkowski",
+    metric_params: dict[str, Any] | None = None,
+    algorithm: str = "auto",
+    leaf_size: int = 30,
+    p: float | None = 2,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """A drop-in for the function `sklearn.cluster.dbscan`.
+
+    Parameters
+    ----------
+    X, sample_weight
+        As for `DBSCAN.fit`.
+    eps, min_samples, metric, metric_params, algorithm, leaf_size, p, n_jobs
+        As for `DBSCAN`.
+
+    Returns
+    -------
+    core_samples : ndarray of shape (n_core_samples,)
+        The rows of the core samples.
+    labels : ndarray of shape (n_samples,)
+        Each sample's cluster, or -1 for noise.
+
+    Examples
+    --------
+    >>> dbscan([[0], [1], [2], [9]], eps=1, min_samples=3)
+    (array([1]), array([ 0,  0,  0, -1]))
+    """
+    model = DBSCAN(
+        eps,
+        min_samples=min_samples,
+        metric=metric,
+        metric_params=metric_params,
+        algorithm=algorithm,
+        leaf_size=leaf_size,
+        p=p,
+        n_jobs=n_jobs,
+    ).fit(X, sample_weight=sample_weight)
+    return model.core_sample_indices_, model.labels_
+
+
 def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     """The options under which the engine measures as `search` would, if there are any."""
+    if search.metric == "precomputed":
+        search.fit([[0.0]])  # It refuses the algorithms that do not suit the metric.
+        return {"metric": "precomputed"}
     if sparse.issparse(X) or not isinstance(search.metric, str):
         return None
     allowed = {"p"} if search.metric == "minkowski" else set()
@@ -197,23 +253,26 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     if search.metric == "euclidean" and search.p is None:  # It suits every algorithm.
         return {"metric": "euclidean", "p": None}
     search.fit(X[:1])  # It checks the parameters against each other, and settles p.
-    return {
-        "metric": _ENGINE_METRICS[search.effective_metric_],
-        "p": search.effective_metric_params_.get("p"),
-    }
+    p = search.effective_metric_params_.get("p")
+    if p is not None and p < 1:
+        return None
+    return {"metric": _ENGINE_METRICS[search.effective_metric_], "p": p}
 
 
 def _neighbour_graph(search: Any, X: Any) -> Any:
-    """A graph with neighbours at a distance of 1."""
+    """A graph with neighbours at a distance of 0."""
     graph = search.fit(X).radius_neighbors_graph(X, mode="connectivity")
     # Some measures put a row far from itself, and a missing diagonal would count as 0.
-    estranged = graph.diagonal() == 0
-    return graph + sparse.diags(2.0 * estranged) if estranged.any() else graph
+    if (far_from_itself := graph.diagonal() == 0).any():
+        graph = graph + sparse.diags(2.0 * far_from_itself)
+    graph.data -= 1
+    return graph
 
 
-def _cluster(X: Any, eps: float, min_pts: int, **options: Any) -> Solution:
+def _cluster(X: Any, eps: float, min_pts: int, settings: Settings, weights: Any) -> Solution:
     core = np.empty(X.shape[0], dtype=bool)
-    return _engine.cluster(check_problem(X, eps, **options), eps, min_pts, core), core
+    problem = check_problem(X, settings.check_eps(eps), settings, weights)
+    return _engine.cluster(problem, eps, min_pts, core), core
 
 
 def _take_rows(X: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from dbscan import _engine
 from dbscan._extras import require
-from dbscan._inputs.arrays import is_dask
+from dbscan._inputs.arrays import column_names, is_dask
+from dbscan._inputs.points import is_ready
 from dbscan._inputs.problem import check_problem
-from dbscan._inputs.settings import check_count, check_eps
+from dbscan._inputs.settings import Border, Metric, NanRule, check_count, check_eps, check_settings
 from dbscan._results.clustering import Clustering
 from dbscan._results.fitted import Fitted
 
@@ -28,29 +29,26 @@ def cluster(
     eps: float,
     min_pts: int,
     *,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
     weights: ArrayLike | None = None,
     times: Any = None,
     time_eps: float | timedelta | np.timedelta64 | None = None,
     groups: Any = None,
-    border: str = "first",
+    border: Border = "first",
     min_cluster_size: int = 1,
-    nan: str = "raise",
+    nan: NanRule = "raise",
     threads: int | None = None,
     progress: Progress = False,
 ) -> NDArray[np.int64]:
     """Cluster points with DBSCAN, and return one label a row: 0, 1, 2, ... or -1 for noise.
 
-    >>> cluster([[0, 0], [0, 1], [1, 0], [9, 9]], eps=1.5, min_pts=3)
-    array([ 0,  0,  0, -1])
-
     Parameters
     ----------
     points
-        One point a row: an array, list, DataFrame or CPU tensor. A 1-D array is points on a line.
-        A Dask array or DataFrame gives a Dask array of labels.
+        One point a row: an array, list, table, column of vectors or CPU tensor. A 1-D array of
+        numbers is points on a line. A Dask array or DataFrame gives a Dask array of labels.
     eps
         Two points are neighbours if they are at most this far apart.
     min_pts
@@ -83,20 +81,55 @@ def cluster(
     progress
         True for a bar, or a function that takes the fraction done.
 
+    Returns
+    -------
+    ndarray of int64
+        One label a row. Clusters are numbered in the order of their lowest core row.
+
     See Also
     --------
     fit : The same, with core points, sizes, a table, a plot and `predict`.
     suggest_eps : A value for `eps`.
+
+    Examples
+    --------
+    >>> cluster([[0, 0], [0, 1], [1, 0], [9, 9]], eps=1.5, min_pts=3)
+    array([ 0,  0,  0, -1])
     """
-    options = _options_among(locals())
+    # An option that is its default needs no check, and the rest of a tiny call takes less time.
+    if (
+        p is period is weights is times is time_eps is groups is threads is None
+        and progress is False
+        and type(min_cluster_size) is int
+        and (metric, border, min_cluster_size, nan) == ("euclidean", "first", 1, "raise")
+        and is_ready(points)
+    ):
+        return _engine.cluster_ready(points, check_eps(eps), check_count(min_pts, "min_pts"))
+
+    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads)
+    eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
     if is_dask(points):
         on_dask = require("dbscan._dask", "clustering a Dask collection")
         lazy_labels: NDArray[np.int64] = on_dask.cluster(
-            points, eps, min_pts, progress=progress, **options
+            points,
+            eps,
+            min_pts,
+            metric=metric,
+            p=p,
+            period=period,
+            weights=weights,
+            times=times,
+            time_eps=time_eps,
+            groups=groups,
+            border=border,
+            min_cluster_size=min_cluster_size,
+            nan=nan,
+            threads=threads,
+            progress=progress,
         )
         return lazy_labels
-    eps, min_pts = check_eps(eps), check_count(min_pts, "min_pts")
-    return _engine.cluster(check_problem(points, eps, **options), eps, min_pts, progress=progress)
+    problem = check_problem(points, eps, settings, weights, times, time_eps, groups)
+    return _engine.cluster(problem, eps, min_pts, None, progress)
 
 
 def fit(
@@ -104,34 +137,42 @@ def fit(
     eps: float,
     min_pts: int,
     *,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
     weights: ArrayLike | None = None,
     times: Any = None,
     time_eps: float | timedelta | np.timedelta64 | None = None,
     groups: Any = None,
-    border: str = "first",
+    border: Border = "first",
     min_cluster_size: int = 1,
-    nan: str = "raise",
+    nan: NanRule = "raise",
     threads: int | None = None,
     progress: Progress = False,
 ) -> Clustering:
     """Cluster points with DBSCAN, and return a `Clustering` to explore, plot and predict with.
 
-    The arguments are those of `cluster`. The result keeps its own copy of the points.
+    Parameters
+    ----------
+    points, eps, min_pts
+        As for `cluster`, but not Dask collections.
+    metric, p, period, weights, times, time_eps, groups, border, min_cluster_size, nan
+        As for `cluster`.
+    threads, progress
+        As for `cluster`.
 
+    Returns
+    -------
+    Clustering
+        The labels and core points, with its own copy of the points.
+
+    Examples
+    --------
     >>> fit([[0, 0], [0, 1], [1, 0], [9, 9]], eps=1.5, min_pts=3).sizes
     array([3])
     """
-    options = _options_among(locals())
-    eps, min_pts = check_eps(eps), check_count(min_pts, "min_pts")
-    problem = check_problem(points, eps, **options)
-    return Clustering(Fitted.solve(problem, eps, min_pts, progress))
-
-
-def _options_among(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: arguments[name] for name in _OPTION_NAMES}
-
-
-_OPTION_NAMES = [name for name in fit.__kwdefaults__ or () if name != "progress"]
+    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads)
+    eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
+    problem = check_problem(points, eps, settings, weights, times, time_eps, groups, keep_keys=True)
+    names = column_names(points) if settings.metric == "precomputed" else ()
+    return Clustering(Fitted.solve(problem, eps, min_pts, names, progress))

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dbscan import _engine
-from dbscan._functions.choose_eps import check_search
+from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.points import Coordinates
-from dbscan._inputs.problem import Problem
-from dbscan._inputs.settings import check_count
+from dbscan._inputs.problem import Problem, check_search
+from dbscan._inputs.settings import Metric, NanRule, check_count, check_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,11 +48,11 @@ def suggest_eps(
     points: Any,
     min_pts: int,
     *,
-    metric: str = "euclidean",
+    metric: Metric = "euclidean",
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
     weights: ArrayLike | None = None,
-    nan: str = "raise",
+    nan: NanRule = "raise",
     threads: int | None = None,
     plot: bool | Axes = False,
 ) -> float:
@@ -66,17 +66,14 @@ def suggest_eps(
     True
     """
     min_pts = check_count(min_pts, "min_pts")
-    problem = check_search(
-        points, metric=metric, p=p, period=period, weights=weights, nan=nan, threads=threads
-    )
+    settings = check_settings(metric, p, period, nan=nan, threads=threads)
+    problem = check_search(points, settings, weights)
     distances = _engine.k_distances(problem, min_pts)
     usable = np.isfinite(distances)
     if not usable.any():
         counted = "usable rows" if weights is None else "total weight"
-        raise ValueError(
-            f"no eps gives a cluster, as min_pts={min_pts} exceeds the {counted} of points; "
-            "lower min_pts"
-        )
+        reason = (f"of {min_pts} exceeds the {counted} of ", Option("points"))
+        raise InputValueError("min_pts", (*reason, ", so no eps gives a cluster"), "lower it")
     rows = slice(None) if usable.all() else usable
     masses = None if problem.weights is None else problem.weights[rows]
     curve = _sorted_curve(distances[rows], masses)
@@ -84,9 +81,11 @@ def suggest_eps(
     power = 2 if problem.settings.metric == "cosine" else 1  # It grows as the square of a length.
     knee = _knee(_curve_of_places(problem, min_pts) if repeated else curve, power)
 
+    largest = np.pi if settings.metric == "haversine" else sys.float_info.max
+
     def candidate(step: int) -> float:
         eps = knee * (_START * _RATIO**step) ** power
-        return min(max(eps, sys.float_info.min), sys.float_info.max)
+        return min(max(eps, sys.float_info.min), largest)
 
     @cache
     def trial(step: int) -> Trial:

@@ -6,8 +6,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._inputs.arrays import is_sparse, packed, read_numbers
+from dbscan._inputs.arrays import (
+    as_numbers,
+    is_missing,
+    is_sparse,
+    packed,
+    read_array,
+    stack_vectors,
+)
+from dbscan._inputs.errors import InputValueError, Option
+from dbscan._inputs.frames import is_from
+from dbscan._inputs.names import is_reordered
 from dbscan._inputs.points import check_rows
+from dbscan._inputs.values import missing_value
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -25,7 +36,14 @@ def check_distances(given: Any, fitted_rows: int | None = None) -> tuple[NDArray
     """Return the distances and their rows. They are square, or have a column a fitted row."""
     if is_sparse(given):
         _check_shape(given.shape, fitted_rows)
-        return _as_graph(given, trusted=fitted_rows is None), given.shape[0]
+        return _as_graph(given), given.shape[0]
+    if fitted_rows is None and is_from(given, "pandas", "DataFrame") and is_reordered(*given.axes):
+        raise InputValueError(
+            "points",
+            "has its rows and its columns in different orders",
+            python_way_out="pass points.loc[:, points.index]",
+            fault="column_order",
+        )
     matrix = _as_reals(given)
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, fitted_rows or 0)
@@ -35,43 +53,68 @@ def check_distances(given: Any, fitted_rows: int | None = None) -> tuple[NDArray
     return matrix, len(matrix)
 
 
+def bad_distances(fault: str, row: int, column: int) -> InputValueError:
+    """The error for a fault that the engine has found in the values."""
+    takes = (Option("metric", "precomputed"), " takes distances, such as 1 minus a similarity")
+    if fault == "not_a_number":
+        return missing_value("points", row, column, what="NaN")
+    if fault == "negative":
+        return InputValueError("points", "has a negative distance", takes, row=row, column=column)
+    if fault == "similarities":
+        reason = "is largest on its diagonal, as similarities are"
+        return InputValueError("points", reason, (*takes, ", with 0 on the diagonal"))
+    return InputValueError(
+        "points",
+        "has distances on only one side of its diagonal",
+        "give each pair in both of its rows",
+        python_way_out="points + points.T does that if the other side is zero or empty",
+    )
+
+
+def malformed_graph(cause: object) -> InputValueError:
+    return InputValueError("points", f"is a malformed sparse matrix: {cause}")
+
+
 def _check_shape(shape: tuple[int, ...], fitted_rows: int | None) -> None:
     if fitted_rows is None and (len(shape) != 2 or shape[0] != shape[1]):
-        raise ValueError(
-            f"metric='precomputed' takes a square matrix of distances, but points has shape "
-            f"{shape}; scipy.spatial.distance.squareform makes one from condensed distances"
+        raise InputValueError(
+            "points",
+            (f"has shape {shape}, but ", Option("metric", "precomputed"), " takes a square matrix"),
+            python_way_out="scipy.spatial.distance.squareform makes one from condensed distances",
         )
     if fitted_rows is not None and (len(shape) != 2 or shape[1] != fitted_rows):
-        raise ValueError(
-            f"points must hold the distances to the {fitted_rows} fitted rows, a column each, "
-            f"not shape {shape}"
-        )
+        reason = f"must hold the distances to the {fitted_rows} fitted rows, not shape {shape}"
+        raise InputValueError("points", reason)
     check_rows(shape[0])
 
 
 def _as_reals(given: Any) -> NDArray[Any]:
-    array = read_numbers(given, "points")
+    cells = stack_vectors(read_array(given, "points"), "points")
+    array = as_numbers(cells, "points")
     if array.missing is None and array.values.dtype.char in "fd":
         return array.values
-    return array.floats()
+    reals = array.floats()
+    if cells.values.dtype.kind == "O" and cells.missing is None and array.missing is not None:
+        # Infinity is a distance, though among other numbers it counts as missing.
+        reals[array.missing] = [np.nan if is_missing(c) else c for c in cells.values[array.missing]]
+    return reals
 
 
-def _as_graph(matrix: Any, *, trusted: bool) -> Graph:
-    """A trusted CSR matrix goes to the engine, which checks its structure without a copy."""
-    if not (trusted and matrix.format == "csr"):
+def _as_graph(matrix: Any) -> Graph:
+    """A CSR matrix goes straight to the engine, which checks its structure without a copy."""
+    if matrix.format != "csr":
         try:
             matrix = matrix.copy()  # SciPy's check may write, and its conversions do not check.
             if hasattr(matrix, "check_format"):
                 matrix.check_format(full_check=True)
         except ValueError as error:
-            raise ValueError(f"points is a malformed sparse matrix: {error}") from error
-        matrix = matrix.tocsr()
+            raise malformed_graph(error) from error
+        entries, matrix = matrix.nnz if matrix.format == "coo" else 0, matrix.tocsr()
+        if matrix.nnz < entries:  # SciPy has added them up.
+            raise malformed_graph("it stores a pair twice; keep one distance for each pair")
     index = np.int32 if matrix.indptr.dtype == matrix.indices.dtype == np.int32 else np.int64
     if len(matrix.indptr) != matrix.shape[0] + 1:
-        raise ValueError(
-            f"points is a malformed sparse matrix: {matrix.shape[0]} rows "
-            f"have {len(matrix.indptr)} row pointers"
-        )
+        raise malformed_graph(f"{matrix.shape[0]} rows have {len(matrix.indptr)} row pointers")
     return Graph(
         packed(matrix.indptr, index),
         packed(matrix.indices, index),

@@ -1,36 +1,49 @@
-"""The `groups` argument: any hashable keys, turned into integers."""
+"""The `groups` argument: any hashable keys, turned into integers.
+
+Keys can be far larger than the points, so they are read in blocks and never copied whole.
+"""
 
 from __future__ import annotations
 
 import datetime as dt
 import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from dbscan._inputs import frames
 from dbscan._inputs.arrays import (
     Array,
+    Columns,
+    column_names,
     is_missing,
-    is_pandas,
     one_a_row,
     packed,
     read_array,
-    refuse_dask,
     split_columns,
 )
+from dbscan._inputs.errors import InputTypeError
+from dbscan._inputs.times import as_numpy_time, is_zoned
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    Codes = NDArray[np.int64]
+    Mask = NDArray[np.bool_]
+
+_BLOCK_ROWS = 2**13
 _HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
 
 
 class Groups(NamedTuple):
-    codes: NDArray[np.int64]
-    keys: Sequence[Any] | None  # The key of each code, or None if the codes are the keys.
+    codes: Codes
+    keys: Sequence[Any] | None = None  # The key of each code, unless the codes are the keys.
+    names: tuple[str, ...] = ()  # Of the columns, if the keys came in a table.
+    zoned: bool | None = None  # Whether the keys hold times with a zone, if that is known.
 
-    def numbered(self) -> tuple[NDArray[np.int64], Sequence[Any]]:
+    def numbered(self) -> tuple[Codes, Sequence[Any]]:
         """Each row's place in a list of the distinct keys, and that list."""
         if self.keys is not None:
             return self.codes, self.keys
@@ -45,15 +58,11 @@ class Groups(NamedTuple):
 
 
 def comparable(key: Any) -> Any:
-    """A form in which a date or a duration equals itself in every type and unit."""
+    """A form in which a date or a duration equals itself in every type, unit and zone."""
     if isinstance(key, tuple):
         return tuple(map(comparable, key))
-    if hasattr(key, "asm8") and getattr(key, "tzinfo", None) is None:  # pandas keeps nanoseconds.
-        key = key.asm8
-    elif isinstance(key, dt.timedelta):
-        key = np.timedelta64(key)
-    elif isinstance(key, dt.date) and getattr(key, "tzinfo", None) is None:
-        key = np.datetime64(key)
+    if isinstance(key, dt.date | dt.timedelta):
+        key = as_numpy_time(key)
     if not isinstance(key, np.datetime64 | np.timedelta64):
         return key
     # A whole number of microseconds becomes Python's own type, which has one hash for each value.
@@ -61,88 +70,166 @@ def comparable(key: Any) -> Any:
     return rounded.item() if rounded == key else key
 
 
-def check_groups(groups: Any, rows: int) -> tuple[Groups, NDArray[np.bool_] | None]:
-    """Return the groups, and a mask of the rows with a missing key if there are any."""
-    refuse_dask(groups, "groups")
-    columns = split_columns(groups)
-    if columns is None and isinstance(groups, np.ndarray) and groups.ndim == 2:
-        columns = {str(index): column for index, column in enumerate(groups.T)}
-    try:
-        if columns:
-            checked, missing = _combine([_check_column(c, rows) for c in columns.values()])
-        else:
-            checked, missing = _check_column(groups, rows)
-    except TypeError as error:
-        raise TypeError(
-            f"groups must hold hashable keys, such as numbers, text or tuples ({error})"
-        ) from error
-    return checked, missing if missing.any() else None
+def check_groups(groups: Any, rows: int, *, keep_keys: bool) -> tuple[Groups, Mask | None]:
+    """Return the groups, and a mask of the rows with a missing key, or None.
+
+    Only predicting needs `keep_keys`. Without it, the codes stand for the keys.
+    """
+    given = _key_columns(groups)
+    columns = [_read_column(column, rows) for column in given]
+    codes, missing = _number_column(columns[0])
+    is_plain = len(columns) == 1 and _holds_codes(columns[0])
+    for column in columns[1:]:  # Several columns of keys are one column of tuples.
+        more, also_missing = _number_column(column)
+        if also_missing is not None:
+            missing = also_missing if missing is None else missing | also_missing
+        codes, more = _narrowed(codes), _narrowed(more)
+        codes = _number_values((codes << 32) | more)
+    if is_plain or not keep_keys:
+        return Groups(codes), missing
+
+    examples = _example_rows(codes)
+    parts = [_keys_at(column, examples) for column in columns]
+    keys = parts[0] if len(parts) == 1 else list(zip(*parts, strict=True))
+    zoned = None
+    if rows and (missing is None or not missing.all()):
+        key = keys[codes[0 if missing is None else missing.argmin()]]
+        zoned = _is_zoned(key) or any(map(frames.has_zone, given))
+    return Groups(codes, keys, column_names(groups), zoned), missing
 
 
-def _check_column(column: Any, rows: int) -> tuple[Groups, NDArray[np.bool_]]:
-    if is_pandas(column, "Series", "Index", "Categorical") and column.dtype.kind == "O":
-        codes, distinct = column.factorize()
-        codes = one_a_row(Array(codes.astype(np.int64)), "groups", rows).values
-        keys = read_array(distinct, "groups").values
-        return Groups(np.maximum(codes, 0), _as_list(keys) or [None]), codes < 0
+def _key_columns(groups: Any) -> list[Any]:
+    if isinstance(groups, list | tuple):
+        return [groups]
+    table = groups.values if isinstance(groups, Columns) else groups
+    if isinstance(table, np.ndarray) and table.ndim == 2 and table.shape[1]:
+        return list(table.T)
+    return split_columns(groups) or [groups]
+
+
+def _read_column(column: Any, rows: int) -> Any:
+    """An `Array`, or a library's own column if it holds text or other objects."""
     if isinstance(column, list | tuple):  # NumPy would turn 1 into "1", and tuples into rows.
         integers = set(map(type, column)) == {int} and max(map(abs, column)) < 2**63
         column = np.fromiter(column, dtype=np.int64 if integers else object, count=len(column))
-    values, masked = one_a_row(read_array(column, "groups"), "groups", rows)
-    missing = np.zeros(rows, dtype=bool) if masked is None else masked
-    if np.can_cast(values.dtype, np.int64):
-        return Groups(packed(values, np.int64), None), missing
-    if values.dtype.kind in "ufMm":
-        distinct, codes = np.unique(values, return_inverse=True)
-        return Groups(codes, _as_list(distinct)), missing | np.isnan(values)
-    if values.dtype.kind in "US":
-        return _number_text(values), missing
-    groups = _number(values.tolist())
-    absent = np.array([_lacks_key(key) for key in groups.numbered()[1]], dtype=bool)
-    return groups, missing | absent[groups.codes]
+    elif type(column) is not np.ndarray and _holds_objects(column):
+        one_a_row(Array(np.empty(len(column), bool)), "groups", rows)
+        return column
+    return one_a_row(read_array(column, "groups"), "groups", rows)
 
 
-def _combine(parts: list[tuple[Groups, NDArray[np.bool_]]]) -> tuple[Groups, NDArray[np.bool_]]:
-    """Several columns of keys are one column of tuples."""
-    if len(parts) == 1:
-        return parts[0]
-    numbered = [groups.numbered() for groups, _ in parts]
-    codes = np.zeros_like(numbered[0][0])
-    for places, keys in numbered:
-        _, firsts, codes = np.unique(
-            codes.astype(np.uint64) * np.uint64(len(keys)) + places.astype(np.uint64),
-            return_index=True,
-            return_inverse=True,
-        )
-    columns = [[keys[place] for place in places[firsts].tolist()] for places, keys in numbered]
-    missing = np.logical_or.reduce([missing for _, missing in parts])
-    return Groups(codes, list(zip(*columns, strict=True))), missing
+def _holds_objects(column: Any) -> bool:
+    if frames.is_columnar(column):
+        return read_array(column[:0], "groups").values.dtype.kind == "O"
+    if frames.is_from(column, "pandas", "Series", "Index", "Categorical"):
+        return column.dtype.kind in "OUS"
+    return False
 
 
-def _number_text(text: NDArray[Any]) -> Groups:
+def _holds_codes(column: Any) -> bool:
+    return isinstance(column, Array) and np.can_cast(column.values.dtype, np.int64)
+
+
+def _number_column(column: Any) -> tuple[Codes, Mask | None]:
+    """Integers stand for themselves. Other keys are numbered from 0, with no gaps."""
+    try:
+        if frames.is_columnar(column):
+            blocks = (column[block] for block in _blocks(len(column)))
+            lists = (b.to_pylist() if hasattr(b, "to_pylist") else b.to_list() for b in blocks)
+            return _number_objects(itertools.chain.from_iterable(lists), len(column))
+        if not isinstance(column, Array):
+            return _number_in_pandas(column)
+        values, masked = column
+        if _holds_codes(column):
+            return packed(values, np.int64), masked
+        if values.dtype.kind in "US":
+            return _number_text(values), masked
+        if values.dtype.kind in "ufMm":
+            codes, missing = _number_values(values), np.isnan(values)
+        else:
+            codes, missing = _number_objects(_as_objects(values), len(values))
+    except TypeError as error:
+        reason = f"must hold hashable keys, such as numbers, text or tuples ({error})"
+        raise InputTypeError("groups", reason) from error
+    return codes, masked if missing is None else missing if masked is None else missing | masked
+
+
+def _number_in_pandas(column: Any) -> tuple[Codes, Mask | None]:
+    codes, distinct = column.factorize()
+    codes = codes.astype(np.int64, copy=False)
+    missing = codes < 0
+    codes[missing] = len(distinct)
+    if len(distinct) and isinstance(distinct[0], tuple):
+        missing = np.array([*map(_lacks_key, distinct), True])[codes]
+    return codes, missing
+
+
+def _number_objects(keys: Iterable[Any], rows: int) -> tuple[Codes, Mask | None]:
+    numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, keys), np.int64, rows)
+    absent = [_lacks_key(key) for key in numbers]
+    return codes, np.array(absent)[codes] if any(absent) else None
+
+
+def _number_values(values: NDArray[Any]) -> Codes:
+    """The inverse that `np.unique` gives, in a third of the memory."""
+    order, codes = np.argsort(values), np.zeros(len(values), np.int64)
+    for block in _blocks(len(values)):
+        rows = order[block.start : block.stop + 1]
+        ordered = values[rows]
+        steps = (ordered[1:] != ordered[:-1]) & (ordered[:-1] == ordered[:-1])  # NaN sorts last.
+        codes[rows[1:]] = codes[rows[0]] + np.cumsum(steps)
+    return codes
+
+
+def _number_text(text: NDArray[Any]) -> Codes:
     """Sort hashes, which is several times faster than sorting text or filling a dict with it."""
     unit = np.dtype(np.uint32 if text.dtype.kind == "U" else np.uint8)
     width = text.itemsize // unit.itemsize
-    characters = packed(text).view(unit).reshape(len(text), width)
-    hashes = np.einsum("ij,j->i", characters, np.full(width, _HASH_FACTOR).cumprod())
-    distinct, codes = np.unique(hashes, return_inverse=True)
-    keys = np.empty(len(distinct), dtype=text.dtype)
-    keys[codes] = text
-    collided = (keys[codes] != text).any()
-    return _number(text.tolist()) if collided else Groups(codes, keys.tolist())
+    factors, hashes = np.full(width, _HASH_FACTOR).cumprod(), np.empty(len(text), np.uint64)
+    for block in _blocks(len(text)):
+        characters = packed(text[block]).view(unit).reshape(-1, width)
+        np.einsum("ij,j->i", characters, factors, out=hashes[block])
+    codes = _number_values(hashes)
+    examples = _example_rows(codes)
+    if any((text[examples[codes[block]]] != text[block]).any() for block in _blocks(len(text))):
+        return _number_objects(_as_objects(text), len(text))[0]  # Two keys have the same hash.
+    return codes
 
 
-def _number(keys: list[Any]) -> Groups:
-    first_row: dict[Any, int] = {}
-    firsts = np.fromiter(map(first_row.setdefault, keys, itertools.count()), np.int64, len(keys))
-    code_at = np.cumsum(firsts == np.arange(len(keys)), dtype=np.int64) - 1
-    return Groups(code_at[firsts], list(first_row))
+def _narrowed(codes: Codes) -> Codes:
+    """Codes that fit in 32 bits."""
+    return codes if codes.view(np.uint64).max(initial=0) < 2**32 else _number_values(codes)
 
 
-def _as_list(keys: NDArray[Any]) -> list[Any]:
-    """Dates stay NumPy's, since `tolist` turns those in some units into bare integers."""
+def _example_rows(codes: Codes) -> NDArray[np.intp]:
+    """A row for each code."""
+    rows = np.empty(codes.max(initial=-1) + 1, np.intp)
+    rows[codes] = np.arange(len(codes))
+    return rows
+
+
+def _keys_at(column: Any, rows: NDArray[np.intp]) -> list[Any]:
+    if isinstance(column, Array):
+        keys = column.values[rows]
+    else:
+        chosen = column.take(rows) if hasattr(column, "take") else column.gather(rows)
+        keys = read_array(chosen, "groups").values
+    # Dates stay NumPy's, since `tolist` turns those in some units into bare integers.
     return list(keys if keys.dtype.kind in "Mm" else keys.tolist())
+
+
+def _as_objects(values: NDArray[Any]) -> Iterator[Any]:
+    return itertools.chain.from_iterable(values[block].tolist() for block in _blocks(len(values)))
+
+
+def _blocks(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS))
 
 
 def _lacks_key(key: object) -> bool:
     return any(map(_lacks_key, key)) if isinstance(key, tuple) else is_missing(key)
+
+
+def _is_zoned(key: object) -> bool:
+    return any(map(_is_zoned, key)) if isinstance(key, tuple) else is_zoned(key)

@@ -1,55 +1,113 @@
-"""What the names of a table's columns say about their order."""
+"""Columns and rows are matched by position. Their labels can show that to be a mistake."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
+from dbscan._inputs.errors import InputValueError, Option, show
+from dbscan._inputs.frames import is_from
 
-from dbscan._inputs.arrays import Columns, is_pandas
-from dbscan._inputs.errors import show
-from dbscan._inputs.settings import SPHERES
-
-LATITUDE = {"lat", "latitude", "latitud", "breitengrad"}
-_LONGITUDE = {"lon", "lng", "long", "longitude", "longitud", "längengrad"}
-
-
-def column_names(table: Any) -> tuple[str, ...]:
-    """Empty unless it is one of the tables that `split_columns` takes."""
-    if isinstance(table, Columns):
-        return tuple(table.names)
-    if isinstance(table, np.ndarray):
-        return table.dtype.names or ()
-    if is_pandas(table, "DataFrame") or hasattr(table, "iter_columns"):  # Polars
-        return tuple(map(str, table.columns))
-    return tuple(table.column_names) if hasattr(table, "itercolumns") else ()  # Arrow
-
-
-def check_order(names: Sequence[str], metric: str, fitted: Sequence[str]) -> None:
-    """Columns are read by position, so refuse names that show them to be out of order."""
-    if metric in SPHERES and latitude_and_longitude(names) == [1, 0]:
-        raise ValueError(
-            f"metric={metric!r} takes latitude and then longitude, but points has the columns "
-            f"{show(list(names))}; swap them"
-        )
-    if names != fitted and sorted(names) == sorted(fitted):
-        raise ValueError(
-            f"points has the columns {show(list(names))}; "
-            f"put them in the fitted order, {show(list(fitted))}"
-        )
+LATITUDE = {"lat", "lats", "latitude", "latitudes", "latitud", "latitudine", "breitengrad"}
+_LONGITUDE = {
+    *("lon", "lons", "lng", "long", "longitude", "longitudes", "longitud", "longitudine"),
+    "längengrad",
+}
+# Under a metric of the globe the columns are known to be angles, so fainter hints will do.
+_LATITUDE_HINT = re.compile(r"lat|breite")
+_LONGITUDE_HINT = re.compile(r"lon|lng|l(ä|ae)nge")
+_NORTHING = re.compile(r"y|ycoord\w*|(coord|pos|geo|gps)y|ypos|north(ing)?")
+_EASTING = re.compile(r"x|xcoord\w*|(coord|pos|geo|gps)x|xpos|east(ing)?")
 
 
 def latitude_and_longitude(names: Sequence[str]) -> list[int] | None:
-    """Their positions, if one name is like each, such as LAT or pickup_latitude."""
+    """Their positions, if one name is like each, such as LAT, pickup_latitude or ylat."""
     pair = []
     for spellings in (LATITUDE, _LONGITUDE):
         whole = [n for n, name in enumerate(names) if fold(name) in spellings]
         found = whole or [n for n, name in enumerate(names) if spellings & set(words(name))]
-        if len(found) != 1:
+        if len(found) > 1:
             return None
         pair += found
-    return pair if pair[0] != pair[1] else None
+    if len(pair) == 2:
+        return pair if pair[0] != pair[1] else None
+    # Within a word, "lat" means little unless another name has "lon" in the same place.
+    latitudes = _stems(names, r"[xy]?lat(itude?)?")
+    longitudes = _stems(names, r"[xy]?(longitude?|long?|lng)")
+    pairs = [[n, longitudes[stem]] for stem, n in latitudes.items() if stem in longitudes]
+    return pairs[0] if len(pairs) == 1 else None
+
+
+@lru_cache(maxsize=16)
+def is_longitude_first(first: str, second: str) -> bool:
+    """Whether the names of two columns of angles suggest it, as `lon, lat` and `x, y` do."""
+    if pair := latitude_and_longitude([first, second]):
+        return pair == [1, 0]
+    for latitude, longitude in [
+        (_LATITUDE_HINT.search, _LONGITUDE_HINT.search),
+        (_NORTHING.fullmatch, _EASTING.fullmatch),
+    ]:
+        one, other = (
+            any(map(longitude, words(name))) - any(map(latitude, words(name)))
+            for name in (first, second)
+        )
+        if one != other:
+            return one > other
+    return False
+
+
+def check_latitude_first(names: Sequence[str], metric: str) -> None:
+    if len(names) == 2 and is_longitude_first(*names):
+        raise InputValueError(
+            "points",
+            (
+                f"has the columns {show(list(names))}, but ",
+                Option("metric", metric),
+                " takes latitude and then longitude",
+            ),
+            "swap them, or rename them if they are in that order",
+            fault="column_order",
+        )
+
+
+def check_fitted_order(argument: str, names: Sequence[str], fitted: Sequence[str]) -> None:
+    """Refuse new columns if one of them is named like a fitted column at another position."""
+    if names != fitted and len(names) == len(fitted) and _is_moved(tuple(names), tuple(fitted)):
+        raise InputValueError(
+            argument,
+            f"has the columns {show(list(names))}",
+            f"put them in the fitted order, {show(list(fitted))}",
+            fault="column_order",
+        )
+
+
+def check_indexes(arguments: Mapping[str, Any]) -> None:
+    """Refuse pandas arguments whose indexes hold the same labels in another order."""
+    indexed = [
+        (name, values.index)
+        for name, values in arguments.items()
+        if hasattr(values, "iloc") and is_from(values, "pandas", "Series", "DataFrame")
+    ]
+    for (first, one), (second, other) in itertools.combinations(indexed, 2):
+        if is_reordered(one, other):
+            raise InputValueError(
+                second,
+                ("has the index labels of ", Option(first), " in another order"),
+                python_way_out=f"rows are matched by position, so pass {second}.loc[{first}.index]"
+                f", or {second}.to_numpy() if it is in the right order",
+            )
+
+
+def is_reordered(one: Any, other: Any) -> bool:
+    """Whether two pandas indexes hold the same labels, but not in the same order."""
+    if len(one) != len(other) or one.nlevels != other.nlevels or one.equals(other):
+        return False
+    if one.dtype.kind == other.dtype.kind == "i" and one.max() != other.max():
+        return False  # This spares the hashing when one of them has been reset.
+    return bool(one.isin(other).all() and other.isin(one).all())
 
 
 def fold(name: str) -> str:
@@ -59,3 +117,36 @@ def fold(name: str) -> str:
 
 def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _stems(names: Sequence[str], pattern: str) -> dict[str, int]:
+    """The position of each name that has the pattern, by what is left of it."""
+    replaced = (re.subn(pattern, "*", fold(name), count=1) for name in names)
+    return {stem: n for n, (stem, found) in enumerate(replaced) if found}
+
+
+@lru_cache(maxsize=4)
+def _is_moved(names: tuple[str, ...], fitted: tuple[str, ...]) -> bool:
+    if sorted(names) == sorted(fitted):
+        return True
+    pair, fitted_pair = latitude_and_longitude(names), latitude_and_longitude(fitted)
+    if pair and fitted_pair and pair != fitted_pair:
+        return True
+    new, old = _telling_parts(names), _telling_parts(fitted)
+    matches = {(new[part], old[part]) for part in new.keys() & old.keys()}
+    return any(here != there and (here, here) not in matches for here, there in matches)
+
+
+def _telling_parts(names: Sequence[str]) -> dict[str, int]:
+    """The position of each word, and of each name without its punctuation, that occurs once.
+
+    Bare numbers are only positions in some earlier table, so they tell nothing.
+    """
+    parts = [
+        (part, position)
+        for position, name in enumerate(names)
+        for part in {re.sub(r"[\W_]", "", fold(name)), *words(name)}
+        if not part.isdecimal()
+    ]
+    counts = Counter(part for part, _ in parts)
+    return {part: position for part, position in parts if counts[part] == 1}

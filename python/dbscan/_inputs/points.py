@@ -11,17 +11,18 @@ from dbscan._inputs.arrays import (
     EXACT_INTEGERS,
     Array,
     as_numbers,
+    column_names,
     is_large,
-    is_pandas,
     read_array,
     read_numbers,
-    refuse_dask,
-    refuse_missing,
     split_columns,
+    stack_vectors,
 )
-from dbscan._inputs.errors import show
-from dbscan._inputs.names import check_order, column_names
+from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, Option, show
+from dbscan._inputs.frames import is_from
+from dbscan._inputs.names import check_latitude_first
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
+from dbscan._inputs.values import check_radians, missing_value
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -42,9 +43,14 @@ class Coordinates(NamedTuple):
 
     def check_rounding(self, eps: float) -> None:
         if self.rounding > _ROUNDING_ALLOWED * eps:
-            raise ValueError(
-                f"points spans too wide a range for eps={eps:g}: float64 would round a value by "
-                f"{self.rounding:g}; use a coarser unit, or pass times as times= and time_eps="
+            raise InputValueError(
+                "points",
+                (
+                    "spans too wide a range for ",
+                    Option("eps", eps),
+                    f": float64 would round a value by {self.rounding:g}",
+                ),
+                ("use a coarser unit, or pass times as ", Option("times")),
             )
 
 
@@ -61,9 +67,10 @@ def is_ready(points: object) -> bool:
 
 def check_points(points: Any, settings: Settings) -> Coordinates:
     """Read the points, and shift each column of integers that float64 would otherwise round."""
-    coordinates, names = _read(points, settings, None), column_names(points)
-    check_order(names, settings.metric, ())
-    return coordinates._replace(names=names)
+    coordinates = _read(points, settings, None)
+    if settings.metric == "haversine":
+        check_radians(coordinates.values, coordinates.names)
+    return coordinates
 
 
 def check_new_points(
@@ -71,60 +78,99 @@ def check_new_points(
 ) -> Coordinates:
     """Read points to predict, with the shift of the fitted ones."""
     new = _read(points, settings, fitted)
-    check_order(column_names(points), settings.metric, fitted.names)
+    if settings.metric == "haversine":
+        check_radians(new.values, new.names)
     # Only huge values are rounded, and in open space those are far from all small ones anyway.
     if new.rounding and (settings.period or is_large(fitted.values)):
         new.check_rounding(eps)
     return new
 
 
+def names_of_new_points(points: Any, columns: int) -> tuple[str, ...]:
+    """The names of the columns. A pandas row, which is one point, has them as its index."""
+    if columns > 1 and is_from(points, "pandas", "Series") and len(points) == columns:
+        return tuple(map(str, points.index)) if np.ndim(points.iloc[0]) == 0 else ()
+    return column_names(points)
+
+
+def check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputValueError(
+            "points",
+            f"has {rows:,} rows, and one call takes at most {MAX_ROWS:,}",
+            python_way_out="pass a Dask array to go further",
+        )
+
+
 def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:
-    shift = None if fitted is None else fitted.shift
-    if not shift and is_ready(points):
+    if (fitted is None or not fitted.shift) and is_ready(points):
         _check_columns(points.shape[1], settings, fitted)
         return Coordinates(points, points)
-    refuse_dask(points, "points")
-    if _has_one_plain_type(points):
-        points = points.to_numpy()
-    if (named := split_columns(points)) is not None:
-        _check_columns(len(named), settings, fitted)
-        columns = [read_numbers(column, f"{name} of points") for name, column in named.items()]
-        return _join(columns, settings, shift)
+    names = names_of_new_points(points, 1 if fitted is None else fitted.values.shape[1])
+    if settings.metric in SPHERES:
+        check_latitude_first(names, settings.metric)
+    try:
+        values, given, shift, rounding, _ = _convert(points, settings, fitted)
+    except InputError as error:
+        if error.column is not None and error.column < len(names):
+            error.column_name = names[error.column]
+        raise
+    # A column of vectors has one name for many coordinates.
+    return Coordinates(
+        values, given, shift, rounding, names if len(names) == values.shape[1] else ()
+    )
 
-    table = _as_table(read_array(points, "points"), points, settings, fitted)
-    values, missing = as_numbers(table, "points")
+
+def _convert(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:
+    shift = None if fitted is None else fitted.shift
+    if _has_one_plain_type(points):
+        table = Array(points.to_numpy())
+    elif (given := split_columns(points)) is None:
+        table = _as_table(read_array(points, "points"), points, settings, fitted)
+    else:
+        arrays = [_read_column(column, position) for position, column in enumerate(given)]
+        if len(arrays) != 1 or arrays[0].values.ndim == 1:
+            columns = [column for array in arrays for column in array.columns()]
+            _check_columns(len(columns), settings, fitted)
+            return _join(columns, settings, shift)
+        table = arrays[0]
+
+    values, missing = table = as_numbers(table, "points")
     _check_columns(values.shape[1], settings, fitted)
     in_place = values.dtype.char in "efd" or (values.dtype.kind in "iu" and not is_large(values))
     if in_place and missing is None and not shift:
         return Coordinates(values, values)
-    columns = [
-        Array(column, None if missing is None else missing[:, axis])
-        for axis, column in enumerate(values.T)
-    ]
-    joined = _join(columns, settings, shift)
+    joined = _join(table.columns(), settings, shift)
     return (
         joined._replace(given=values) if values.dtype.kind in "iu" and missing is None else joined
     )
 
 
-def check_rows(rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise ValueError(
-            f"points has {rows:,} rows, and one call takes at most {MAX_ROWS:,}; "
-            "pass a Dask array to go further"
-        )
+def _read_column(column: Any, position: int) -> Array:
+    try:
+        array = read_numbers(column, "points")
+        _check_depth(array)
+    except InputError as error:
+        error.column = position
+        raise
+    return array
+
+
+def _check_depth(array: Array) -> None:
+    if array.values.ndim > 2:
+        reason = f"must have one point a row, not {array.values.ndim}-D shape {array.values.shape}"
+        raise InputValueError("points", reason, "reshape it to (rows, columns)")
 
 
 def _check_columns(columns: int, settings: Settings, fitted: Coordinates | None) -> None:
     if fitted is not None and columns != fitted.values.shape[1]:
-        raise ValueError(
-            f"points has {columns} columns, but the fitted points have {fitted.values.shape[1]}"
-        )
+        reason = f"has {columns} columns, but the fitted points have {fitted.values.shape[1]}"
+        raise InputValueError("points", reason)
     settings.check_columns(columns)
 
 
 def _has_one_plain_type(points: Any) -> bool:
-    if not is_pandas(points, "DataFrame") or len(types := set(points.dtypes)) != 1:
+    if not is_from(points, "pandas", "DataFrame") or len(types := set(points.dtypes)) != 1:
         return False
     dtype = types.pop()
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
@@ -133,17 +179,13 @@ def _has_one_plain_type(points: Any) -> bool:
 def _as_table(
     array: Array, points: object, settings: Settings, fitted: Coordinates | None
 ) -> Array:
-    values, missing = array
-    if values.ndim == 0:
-        raise TypeError(
-            f"points must be an array or a list with one point a row, not {show(points)}"
-        )
-    if values.ndim > 2:
-        raise ValueError(
-            f"points must have one point a row, not {values.ndim}-D shape {values.shape}; "
-            "reshape it to (rows, columns)"
-        )
-    check_rows(len(values))
+    if array.values.ndim == 0:
+        reason = f"must be an array or a list with one point a row, not {show(points)}"
+        raise InputTypeError("points", reason)
+    check_rows(len(array.values))
+    array = stack_vectors(array, "points")
+    _check_depth(array)
+    values = array.values
     if values.ndim == 2:
         return array
     columns = 1
@@ -151,15 +193,19 @@ def _as_table(
         columns = fitted.values.shape[1]
     elif len(values) == 0:
         columns = 2 if settings.metric in SPHERES else max(len(settings.period), 1)
-    shape = len(values) // columns, columns
-    return Array(values.reshape(shape), None if missing is None else missing.reshape(shape))
+    return array.reshape(len(values) // columns, columns)
 
 
 def _join(columns: list[Array], settings: Settings, shift: Sequence[int] | None) -> Coordinates:
     """Copy columns into one float64 table, with NaN for what is missing."""
-    masks = [column.missing for column in columns if column.missing is not None]
-    if masks:
-        refuse_missing(np.logical_or.reduce(masks), "points", settings.nan)
+    if settings.nan == "raise":
+        firsts = [
+            (int(missing.argmax()), axis)
+            for axis, (_, missing) in enumerate(columns)
+            if missing is not None and missing.any()
+        ]
+        if firsts:
+            raise missing_value("points", *min(firsts))
     table = np.empty((len(columns[0].values), len(columns)), order="F")
     if settings.metric not in NORMS:  # Angles change under a shift, and rounding barely moves them.
         for axis, column in enumerate(columns):

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._inputs.arrays import one_a_row, packed, read_numbers, refuse_missing
+from dbscan._inputs.arrays import one_a_row, packed, read_numbers
 from dbscan._inputs.distances import Graph, check_distances
+from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.groups import Groups, check_groups
+from dbscan._inputs.names import check_indexes
 from dbscan._inputs.points import Coordinates, check_points
-from dbscan._inputs.settings import Settings, check_settings
+from dbscan._inputs.settings import Settings
 from dbscan._inputs.times import Times, check_times
+from dbscan._inputs.values import refuse_missing
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,44 +33,47 @@ class Problem(NamedTuple):
     @property
     def coordinates(self) -> Coordinates:
         if not isinstance(self.data, Coordinates):
-            raise ValueError("this needs the points themselves, and metric='precomputed' has none")
+            reason = "is 'precomputed', and this needs the points themselves"
+            raise InputValueError("metric", reason)
         return self.data
 
 
 def check_problem(
     points: Any,
     eps: float | None,
-    *,
+    settings: Settings,
     weights: Any = None,
     times: Any = None,
     time_eps: Any = None,
     groups: Any = None,
-    **options: Any,
+    *,
+    keep_keys: bool = False,
 ) -> Problem:
-    """Check the points and every option but `progress`.
+    """Check the points, and the arguments that have a value for each of them.
 
     `eps`, already checked, bounds the rounding of large integers. Without one, call
-    `Coordinates.check_rounding` once it is known.
+    `Coordinates.check_rounding` once it is known. Predicting with groups needs `keep_keys`.
     """
-    settings = check_settings(**options)
+    data: Coordinates | Graph | NDArray[Any]
     if settings.metric == "precomputed":
-        problem = Problem(*check_distances(points), settings)
+        data, rows = check_distances(points)
     else:
-        coordinates = check_points(points, settings)
+        data = check_points(points, settings)
+        rows = len(data.values)
         if eps is not None:
-            coordinates.check_rounding(eps)
-        problem = Problem(coordinates, len(coordinates.values), settings)
-    if weights is not None:
-        problem = problem._replace(weights=check_weights(weights, problem.rows, settings.nan))
-    if times is None and time_eps is None and groups is None:
-        return problem
+            data.check_rounding(eps)
+    if weights is times is time_eps is groups is None:
+        return Problem(data, rows, settings)
 
-    problem, missing = add_times_and_groups(problem, times, time_eps, groups)
-    if missing is None:
-        return problem
-    # Integers have no NaN, so the weight tells the engine to ignore the row.
-    others = 1.0 if problem.weights is None else problem.weights
-    return problem._replace(weights=np.where(missing, np.nan, others))
+    check_indexes({"points": points, "weights": weights, "times": times, "groups": groups})
+    if weights is not None:
+        weights = check_weights(weights, rows, settings.nan)
+    times, groups, missing = check_times_and_groups(
+        times, time_eps, groups, rows, settings.nan, keep_keys=keep_keys
+    )
+    if missing is not None:  # Integers have no NaN, so the weight makes the engine ignore the row.
+        weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
+    return Problem(data, rows, settings, weights, times, groups)
 
 
 def check_weights(weights: Any, rows: int, nan: str) -> NDArray[np.float64]:
@@ -76,19 +82,32 @@ def check_weights(weights: Any, rows: int, nan: str) -> NDArray[np.float64]:
     return packed(array.floats())
 
 
-def add_times_and_groups(
-    problem: Problem, times: Any, time_eps: Any, groups: Any
-) -> tuple[Problem, NDArray[np.bool_] | None]:
+def check_times_and_groups(
+    times: Any, time_eps: Any, groups: Any, rows: int, nan: str, *, keep_keys: bool
+) -> tuple[Times | None, Groups | None, NDArray[np.bool_] | None]:
     """Also return a mask of the rows that lack a time or a key, if there are any."""
     missing = None
     if times is not None or time_eps is not None:
-        checked_times, missing = check_times(times, time_eps, problem.rows)
-        refuse_missing(missing, "times", problem.settings.nan)
-        problem = problem._replace(times=checked_times)
+        times, missing = check_times(times, time_eps, rows)
+        refuse_missing(missing, "times", nan)
     if groups is not None:
-        checked_groups, keyless = check_groups(groups, problem.rows)
-        refuse_missing(keyless, "groups", problem.settings.nan)
-        problem = problem._replace(groups=checked_groups)
-        if keyless is not None:
+        groups, keyless = check_groups(groups, rows, keep_keys=keep_keys)
+        if keyless is not None and keyless.any():
+            refuse_missing(keyless, "groups", nan)
             missing = keyless if missing is None else missing | keyless
-    return problem, missing
+    return times, groups, missing
+
+
+def check_search(points: Any, settings: Settings, weights: Any) -> Problem:
+    """Check the input of a search over eps, which relies on core points staying core."""
+    problem = check_problem(points, None, settings, weights)
+    if problem.weights is not None:
+        negative = np.flatnonzero((problem.weights < 0) & np.isfinite(problem.weights))
+        if negative.size:
+            raise InputValueError(
+                "weights",
+                f"has the negative value {problem.weights[negative[0]]}",
+                "a larger eps could then undo a core point, so cluster at each eps in turn",
+                row=int(negative[0]),
+            )
+    return problem

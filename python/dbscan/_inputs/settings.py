@@ -5,17 +5,22 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from dbscan._inputs.errors import show
+from dbscan._inputs.errors import InputTypeError, InputValueError, Option, show
 
-NORMS = ("euclidean", "manhattan", "chebyshev", "minkowski")
+Norm: TypeAlias = Literal["euclidean", "manhattan", "chebyshev", "minkowski"]
+Metric: TypeAlias = Literal[Norm, "cosine", "geo", "haversine", "precomputed"]
+Border: TypeAlias = Literal["first", "noise", "nearest"]
+NanRule: TypeAlias = Literal["raise", "noise"]
+
+NORMS: tuple[str, ...] = get_args(Norm)
 SPHERES = ("geo", "haversine")
-METRICS = (*NORMS, "cosine", *SPHERES, "precomputed")
-BORDERS = ("first", "noise", "nearest")
-NAN_RULES = ("raise", "noise")
+METRICS: tuple[str, ...] = get_args(Metric)
+BORDERS: tuple[str, ...] = get_args(Border)
+NAN_RULES: tuple[str, ...] = get_args(NanRule)
 
 _MAX_COUNT = 2**63 - 1
 _MAX_THREADS = 2**16
@@ -32,23 +37,47 @@ class Settings(NamedTuple):
     nan: str
     threads: int  # 0 is the default count.
 
+    def check_eps(self, eps: object, name: str = "eps") -> float:
+        """Check an eps, and that it can be in the units of the metric."""
+        value = check_eps(eps, name)
+        if self.metric == "haversine" and value > math.pi:
+            raise InputValueError(
+                name,
+                (
+                    f"is {value:g}, but ",
+                    Option("metric", "haversine"),
+                    " takes it in radians, and no two places are more than pi apart",
+                ),
+                "divide the distance by the Earth's radius, which is 6371 km",
+                python_way_out="or call dbscan.fit with metric='geo' on degrees and metres",
+                fault="units",
+            )
+        return value
+
     def check_columns(self, columns: int) -> None:
         if columns == 0:
-            raise ValueError("points has no columns; give each point at least one coordinate")
+            way_out = "give each point at least one coordinate"
+            raise InputValueError("points", "has no columns", way_out)
         if self.metric in SPHERES and columns != 2:
-            raise ValueError(
-                f"metric={self.metric!r} takes two columns, latitude and longitude, "
-                f"but points has {columns}"
-            )
+            takes = " takes two columns, latitude and longitude"
+            reason = (f"has {columns} columns, but ", Option("metric", self.metric), takes)
+            raise InputValueError("points", reason)
         if len(self.period) not in (0, 1, columns):
-            raise ValueError(
-                f"period has {len(self.period)} lengths but points has {columns} columns; "
-                "give one length for all axes, or one each with None for an open axis"
+            raise InputValueError(
+                "period",
+                (
+                    f"has {len(self.period)} lengths but ",
+                    Option("points"),
+                    f" has {columns} columns",
+                ),
+                "give one length for all axes, or one each with inf for an open axis",
             )
+
+
+DEFAULTS = Settings("euclidean", 2.0, (), "first", 1, "raise", 0)
 
 
 def check_settings(
-    *,
     metric: object = "euclidean",
     p: object = None,
     period: object = None,
@@ -60,41 +89,35 @@ def check_settings(
     name = _check_choice(metric, "metric", METRICS)
     return Settings(
         name,
-        _check_power(p, name),
-        _check_period(period, name),
+        2.0 if p is None else _check_power(p, name),
+        () if period is None else _check_period(period, name),
         _check_choice(border, "border", BORDERS),
         check_count(min_cluster_size, "min_cluster_size"),
         _check_choice(nan, "nan", NAN_RULES),
-        check_threads(threads),
+        0 if threads is None else _check_threads(threads),
     )
 
 
 def check_eps(eps: object, name: str = "eps") -> float:
     value = eps if type(eps) is float else as_float(eps, name)
     if not 0 < value < math.inf:
-        raise ValueError(f"{name} must be positive and finite, not {show(eps)}")
+        raise InputValueError(name, f"must be positive and finite, not {show(eps)}")
     return value
 
 
 def check_count(count: Any, name: str) -> int:
     """Return a whole number from 1, such as min_pts."""
-    if (type(count) is int or as_float(count, name).is_integer()) and 1 <= int(count) <= _MAX_COUNT:
+    if type(count) is int and 1 <= count <= _MAX_COUNT:
+        return count
+    if as_float(count, name).is_integer() and 1 <= int(count) <= _MAX_COUNT:
         return int(count)
-    raise ValueError(f"{name} must be a whole number from 1 to 2**63 - 1, not {show(count)}")
-
-
-def check_threads(threads: object) -> int:
-    if threads is None:
-        return 0
-    if as_float(threads, "threads") < 1:
-        raise ValueError(f"threads must be at least 1, or None for every CPU, not {show(threads)}")
-    return min(check_count(threads, "threads"), _MAX_THREADS)
+    raise InputValueError(name, f"must be a whole number from 1 to 2**63 - 1, not {show(count)}")
 
 
 def as_float(value: Any, name: str) -> float:
     number = value.item() if getattr(value, "shape", None) == () else value
     if isinstance(value, bool | np.bool_ | np.timedelta64) or not is_real(number):
-        raise TypeError(f"{name} must be a number, not {show(value)}")
+        raise InputTypeError(name, f"must be a number, not {show(value)}")
     try:
         return float(number)
     except OverflowError:
@@ -111,35 +134,38 @@ def is_real(value: object) -> bool:
 def _check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
     if isinstance(value, str) and value in choices:
         return choices[choices.index(value)]
-    message = f"{name} must be one of {', '.join(map(repr, choices))}, not {show(value)}"
-    if name == "metric":
-        message += "; dbscan.DBSCAN takes scikit-learn's other metrics, and callables"
-    raise ValueError(message) if isinstance(value, str) else TypeError(message)
+    others = "dbscan.DBSCAN takes scikit-learn's other metrics, and callables"
+    raise (InputValueError if isinstance(value, str) else InputTypeError)(
+        name,
+        f"must be one of {', '.join(map(repr, choices))}, not {show(value)}",
+        python_way_out=others if name == "metric" else "",
+    )
+
+
+def _check_threads(threads: object) -> int:
+    if as_float(threads, "threads") < 1:
+        reason = f"must be at least 1, not {show(threads)}"
+        raise InputValueError("threads", reason, "leave it out to use every CPU")
+    return min(check_count(threads, "threads"), _MAX_THREADS)
 
 
 def _check_power(p: object, metric: str) -> float:
-    if p is None:
-        return 2.0
     if metric != "minkowski":
-        raise ValueError(f"p={show(p)} has no meaning with metric={metric!r}; use 'minkowski'")
+        reason = ("has no meaning with ", Option("metric", metric))
+        raise InputValueError("p", reason, ("use ", Option("metric", "minkowski")))
     power = as_float(p, "p")
     if not power >= 1:
-        raise ValueError(f"p must be at least 1, not {show(p)}")
+        raise InputValueError("p", f"must be at least 1, not {show(p)}")
     return power
 
 
 def _check_period(period: Any, metric: str) -> tuple[float, ...]:
-    if period is None:
-        return ()
     if metric not in NORMS:
-        raise ValueError(
-            f"period has no meaning with metric={metric!r}; it goes with {', '.join(NORMS)}"
-        )
+        reason = ("has no meaning with ", Option("metric", metric))
+        raise InputValueError("period", reason, f"it goes with {', '.join(NORMS)}")
     several = isinstance(period, Iterable) and not isinstance(period, str | bytes | dict | set)
     given = period if several and getattr(period, "shape", None) != () else [period]
     lengths = tuple(math.inf if length is None else as_float(length, "period") for length in given)
     if not lengths or not all(length > 0 for length in lengths):
-        raise ValueError(
-            f"period must hold positive lengths, with None for an open axis, not {show(period)}"
-        )
+        raise InputValueError("period", f"must hold positive lengths, not {show(period)}")
     return lengths

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _BLOCK_VALUES = 2**16
 _POLE = {"geo": 90.0, "haversine": float(np.float32(math.pi / 2))}  # float32 rounds it upward.
-_FULL_TURN = float(np.float32(2 * math.pi))
-_IN_DEGREES = ("if these are degrees, use ", Option("metric", "geo"), " with a radius in metres")
+_MOST_RADIANS = 3 * math.pi  # Longitudes run to a full turn, or past it to cross the seam.
+_IN_DEGREES = ("if these are degrees, convert them to radians or use ", Option("metric", "geo"))
 
 
 def check_values(problem: Problem) -> None:
@@ -57,13 +57,19 @@ def check_values(problem: Problem) -> None:
 
 def check_radians(points: NDArray[Any], names: Sequence[str]) -> None:
     """Degrees near the equator pass as latitudes in radians, but not as longitudes."""
-    longitudes = points[:, 1]
-    if len(points) and not -_FULL_TURN <= longitudes.min() <= longitudes.max() <= _FULL_TURN:
-        refused = (np.abs(longitudes.astype(np.float64)) > _FULL_TURN) & np.isfinite(longitudes)
-        if refused.any():
-            row = int(refused.argmax())
-            reason = f"has the longitude {longitudes[row]:g}, over a full turn in radians,"
-            raise _bad_angle(reason, _IN_DEGREES, row, 1, names)
+    for start in range(0, len(points), _BLOCK_VALUES):
+        sizes = np.abs(points[start : start + _BLOCK_VALUES, 1], dtype=np.float64)
+        if not sizes[sizes.argmax()] <= _MOST_RADIANS:
+            refused = (sizes > _MOST_RADIANS) & np.isfinite(sizes)
+            if refused.any():
+                row = start + int(refused.argmax())
+                reason = f"has the longitude {points[row, 1]:g}, too large for radians,"
+                raise _bad_angle(reason, _IN_DEGREES, row, 1, names)
+
+
+def refuse_missing(missing: NDArray[np.bool_] | None, argument: str, nan: str) -> None:
+    if nan == "raise" and missing is not None and missing.any():
+        raise missing_value(argument, int(missing.argmax()))
 
 
 def missing_value(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import operator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dbscan._inputs.points import Coordinates
+from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted, read_only
 from dbscan._results.predict import Predictor
 from dbscan._results.statistics import Members, into_box, locate
@@ -39,7 +39,7 @@ class Clustering:
         """A mask of the core points."""
         return self._fitted.core
 
-    @cached_property
+    @cached
     def kind(self) -> NDArray[np.str_]:
         """For each row, "core", "border" or "noise"."""
         names = np.array(["noise", "border", "core"])
@@ -119,6 +119,17 @@ class Clustering:
             point's distances to the fitted rows.
         times, groups
             One a row. Each is required if it was fitted.
+
+        Returns
+        -------
+        ndarray of int64
+            One label for each new point.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([0, 1, 2], eps=1, min_pts=2).predict([2.5, 9])
+        array([ 0, -1])
         """
         return self._predictor.predict(points, times, groups)
 
@@ -163,21 +174,21 @@ class Clustering:
         sizes = " + ".join(f"{size:,}" for size in self.sizes)
         return f" of {sizes} point{'' if sizes == '1' else 's'}"
 
-    @cached_property
+    @cached
     def _counts(self) -> NDArray[np.int64]:
         """The rows with each label, from -1 up."""
         return read_only(np.bincount(self.labels + 1, minlength=1))
 
-    @cached_property
+    @cached
     def _ends(self) -> NDArray[np.int64]:
         return np.cumsum(self._counts)
 
-    @cached_property
+    @cached
     def _rows_by_label(self) -> NDArray[np.intp]:
         narrow = np.min_scalar_type(-self.n_clusters - 1)  # NumPy radix-sorts 8 and 16 bits.
         return read_only(np.argsort(self.labels.astype(narrow), kind="stable"))
 
-    @cached_property
+    @cached
     def _predictor(self) -> Predictor:
         return Predictor(self._fitted)
 

@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dbscan import _engine
+from dbscan._engine import PrecomputedState, Progress
 from dbscan._inputs.groups import Groups
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import Settings
 from dbscan._inputs.times import Times
-from dbscan._results.precomputed import Traces, trace
 from dbscan._results.stored import check_format
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from dbscan._engine import Progress
-
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 class Fitted(NamedTuple):
@@ -31,26 +29,33 @@ class Fitted(NamedTuple):
     min_pts: int
     labels: NDArray[np.int64]
     core: NDArray[np.bool_]
-    traces: Traces | None  # Kept in place of precomputed distances.
+    names: tuple[str, ...] = ()  # Of the columns, if they had any.
+    precomputed: PrecomputedState | None = None  # Kept in place of precomputed distances.
 
     @classmethod
-    def solve(cls, problem: Problem, eps: float, min_pts: int, progress: Progress = None) -> Fitted:
-        core = np.empty(problem.rows, dtype=bool)
-        labels = _engine.cluster(problem, eps, min_pts, core, progress)
-        data, _, _, weights, times, groups = problem
+    def solve(
+        cls, problem: Problem, eps: float, min_pts: int, names: tuple[str, ...], progress: Progress
+    ) -> Fitted:
+        """`names` label precomputed distances. Coordinates carry their own."""
+        data, rows, settings, weights, times, groups = problem
         if isinstance(data, Coordinates):
+            core = np.empty(rows, dtype=bool)
+            labels = _engine.cluster(problem, eps, min_pts, core, progress)
             values = _own(data.values)
             given = values if data.given is data.values else _own(data.given)
-            kept, traces = data._replace(values=values, given=given), None
+            kept, names, state = Coordinates(values, given, *data[2:]), data.names, None
         else:
-            kept, traces = None, trace(problem, eps, min_pts, labels, core)
-        problem = problem._replace(
-            data=kept,
-            weights=None if weights is None else _own(weights),
-            times=times and times._replace(values=_own(times.values)),
-            groups=groups and groups._replace(codes=_own(groups.codes)),
+            labels, core, state = _engine.fit_precomputed(problem, eps, min_pts, progress)
+            kept = None
+        problem = Problem(
+            kept,
+            rows,
+            settings,
+            None if weights is None else _own(weights),
+            times and times._replace(values=_own(times.values)),
+            groups and groups._replace(codes=_own(groups.codes)),
         )
-        return cls(problem, eps, min_pts, read_only(labels), read_only(core), traces)
+        return cls(problem, eps, min_pts, read_only(labels), read_only(core), names, state)
 
     def to_state(self) -> dict[str, Any]:
         """Arrays, built-in values and the caller's group keys: none of this package's types.
@@ -66,26 +71,26 @@ class Fitted(NamedTuple):
             "labels": self.labels,
             "core": self.core,
             "settings": settings._asdict(),
+            "names": self.names,
             "points": points
-            and {name: getattr(points, name) for name in ("values", "given", "shift", "names")},
+            and {"values": points.values, "given": points.given, "shift": points.shift},
             "weights": weights,
             "times": times and times._asdict(),
             "groups": groups and groups._asdict(),
-            "traces": self.traces and self.traces._asdict(),
+            "precomputed": self.precomputed and self.precomputed._asdict(),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Fitted:
         check_format("Clustering", state["version"], _FORMAT_VERSION)
-        points, times, groups, traces = (state[k] for k in ("points", "times", "groups", "traces"))
+        if state["version"] == 1:
+            state = _from_version_1(state)
+        points, names, times, groups = (state[k] for k in ("points", "names", "times", "groups"))
+        if points:
+            values, given = read_only(points["values"]), read_only(points["given"])
+            points = Coordinates(values, given, points["shift"], names=names)
         problem = Problem(
-            points
-            and Coordinates(
-                read_only(points["values"]),
-                read_only(points["given"]),
-                points["shift"],
-                names=points["names"],
-            ),
+            points,
             len(state["labels"]),
             Settings(**state["settings"]),
             state["weights"],
@@ -93,15 +98,23 @@ class Fitted(NamedTuple):
             groups and Groups(**groups),
         )
         labels, core = read_only(state["labels"]), read_only(state["core"])
-        return cls(
-            problem, state["eps"], state["min_pts"], labels, core, traces and Traces(**traces)
-        )
+        precomputed = state["precomputed"] and PrecomputedState(**state["precomputed"])
+        return cls(problem, state["eps"], state["min_pts"], labels, core, names, precomputed)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
 def _own(array: NDArray[Any]) -> NDArray[Any]:
     return read_only(array.copy(order="K"))
+
+
+def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 does not say whether times had a zone, so those stay unknown."""
+    points, traces = state["points"], state["traces"]
+    return state | {
+        "names": points["names"] if points else (),
+        "precomputed": traces and {"core_clusters": traces["claims"], "missing": traces["absent"]},
+    }

@@ -1,0 +1,46 @@
+"""The result of `sweep`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dbscan._results.stored import check_format
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import NDArray
+
+_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """The result of `dbscan.sweep`: arrays with one value for each eps, in the order given."""
+
+    __module__ = "dbscan"  # Pickles name the class by its public path.
+
+    eps: NDArray[np.float64]
+    n_clusters: NDArray[np.int64]
+    n_core: NDArray[np.int64]
+    n_noise: NDArray[np.int64]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the counts against eps on `ax`, or on new Matplotlib axes, and return the axes."""
+        from dbscan._plots.eps import plot_sweep
+
+        return plot_sweep(self.eps, self.n_clusters, self.n_core, self.n_noise, ax)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _FORMAT_VERSION, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format("Sweep", state.pop("version"), _FORMAT_VERSION)
+        vars(self).update(state)
+
+    def __repr__(self) -> str:
+        rows = zip(self.eps, self.n_clusters, self.n_core, self.n_noise, strict=True)
+        lines = ["{:>12g}{:>12,}{:>14,}{:>14,}".format(*row) for row in rows]
+        return "\n".join([f"{'eps':>12}{'n_clusters':>12}{'n_core':>14}{'n_noise':>14}", *lines])
