@@ -48,6 +48,8 @@ def test_a_null_does_not_round_large_integers(column, name):
     [
         pl.DataFrame({"x": [0.5] * 5, "id": WITH_NULL}),
         pa.table({"x": [0.5] * 5, "id": WITH_NULL}),
+        pl.DataFrame({"x": [0.5] * 5, "id": WITH_NULL}).to_struct(),
+        pa.table({"x": [0.5] * 5, "id": WITH_NULL}).to_struct_array(),
         Columns(["x", "id"], [np.full(5, 0.5), MASKED]),
     ],
 )

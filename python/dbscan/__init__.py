@@ -31,7 +31,7 @@ __all__ = [
 _LAZY = {
     "DBSCAN": "_estimators.dbscan",
     "Sweep": "_results.sweep",
-    "dbscan": "_estimators.dbscan",
+    "dbscan": "_estimators.function",
     "k_distances": "_functions.choose_eps",
     "suggest_eps": "_functions.suggest_eps",
     "sweep": "_functions.choose_eps",
@@ -39,7 +39,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from dbscan._estimators.dbscan import DBSCAN as DBSCAN
-    from dbscan._estimators.dbscan import dbscan as dbscan
+    from dbscan._estimators.function import dbscan as dbscan
     from dbscan._functions.choose_eps import k_distances, sweep
     from dbscan._functions.suggest_eps import suggest_eps
     from dbscan._results.sweep import Sweep

@@ -17,6 +17,8 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_MANY_ROWS = 2**16
+
 
 def is_from(values: object, library: str, *classes: str) -> bool:
     module = sys.modules.get(library)
@@ -38,6 +40,11 @@ def parts_of(table: Any) -> tuple[Sequence[Any], Callable[[], Iterable[Any]]] | 
         return table.column_names, table.itercolumns
     if hasattr(table, "iter_columns"):  # Polars
         return table.columns, table.iter_columns
+    if is_columnar(table):  # A column of structs is a table too.
+        if hasattr(kind := getattr(table, "type", None), "names"):
+            return kind.names, table.flatten
+        if hasattr(getattr(table, "dtype", None), "fields"):
+            return parts_of(table.struct.unnest())
     return None
 
 
@@ -62,6 +69,15 @@ def has_zone(column: Any) -> bool:
     for wrapped in ("categories", "value_type"):  # The categories of pandas, and those of Arrow.
         kind = getattr(kind, wrapped, kind)
     return any(getattr(kind, zone, None) is not None for zone in ("tz", "time_zone"))
+
+
+def factorize(column: Any) -> tuple[NDArray[np.int64], Any]:
+    """The codes of a pandas column, with -1 for a null, and its distinct values."""
+    codes, distinct = column.factorize()
+    if len(codes) > _MANY_ROWS and getattr(column.dtype, "storage", None) == "pyarrow":
+        # Arrow's allocator would hold on to its temporary arrays while the engine runs.
+        sys.modules["pyarrow"].default_memory_pool().release_unused()
+    return codes.astype(np.int64, copy=False), distinct
 
 
 @cache

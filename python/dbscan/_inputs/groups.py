@@ -155,8 +155,7 @@ def _number_column(column: Any) -> tuple[Codes, Mask | None]:
 
 
 def _number_in_pandas(column: Any) -> tuple[Codes, Mask | None]:
-    codes, distinct = column.factorize()
-    codes = codes.astype(np.int64, copy=False)
+    codes, distinct = frames.factorize(column)
     missing = codes < 0
     codes[missing] = len(distinct)
     if len(distinct) and isinstance(distinct[0], tuple):
