@@ -16,6 +16,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,12 +24,14 @@ from typing import NamedTuple
 import dask.array as da
 import numpy as np
 import zarr
+from dask.base import compute
+from dask.delayed import Delayed, delayed
 from distributed import Client, LocalCluster, wait
 
 import dbscan
 import synthetic
-from dbscan._dask.plan import plan
-from dbscan._dask.steps import count_rows_sent
+from dbscan._dask.arrays import Rows
+from dbscan._dask.shuffle import KEPT, Messages
 from measuring import in_fresh_process, measure
 from tables import figure, print_table, ratio
 
@@ -67,8 +70,8 @@ def main() -> None:
         f"{options.millions:g} million 2-D points ({options.millions * 16:,.0f} MB); "
         f"{options.workers} workers of {options.worker_memory}; from and to {options.source}\n"
     )
-    header = ["Workload", "Clusters", "In memory, s", "Dask, s", "Ratio", "Parts", "Halo share"]
-    header += ["Worker peak, MB", "Client and scheduler peak, MB"]
+    header = ["Workload", "Clusters", "In memory, s", "Dask, s", "Ratio", "Partitions"]
+    header += ["Ghost share", "Worker peak, MB", "Client and scheduler peak, MB"]
     print_table(header, (table_row(name, options) for name in options.workloads))
 
 
@@ -105,11 +108,24 @@ def table_row(name: str, options: argparse.Namespace) -> list[object]:
             if wrong := (labels != da.from_zarr(folder / "expected")).sum().compute():
                 sys.exit(f"{name}: {wrong:,} labels differ from the in-memory result.")
             clusters = labels.max().compute() + 1
-            sent = count_rows_sent(plan(points, eps, MIN_PTS[name]))
+            sent = count_rows_sent(dbscan.cluster(points, eps, MIN_PTS[name]))
     seconds = statistics.median(times)
     timing = [figure(local_seconds), figure(seconds), ratio(seconds, local_seconds)]
-    parts = [len(sent), f"{sent.sum() / rows - 1:.2%}"]
-    return [name, f"{clusters:,}", *timing, *parts, figure(worker_peak), figure(own_peak)]
+    partitions = [len(sent), f"{sent.total() / rows - 1:.2%}"]
+    return [name, f"{clusters:,}", *timing, *partitions, figure(worker_peak), figure(own_peak)]
+
+
+def count_rows_sent(labels: da.Array) -> Counter[int]:
+    """The rows that each partition gets, ghost points included. This routes them all again."""
+
+    @delayed
+    def count(messages: Messages[list[Rows]]) -> Counter[int]:
+        sent = ((to, pieces) for (_, to), pieces in messages.items() if to != KEPT)
+        return Counter({to: sum(len(rows.offsets) for rows in pieces) for to, pieces in sent})
+
+    routed = [key for key in labels.dask if key[0].startswith("dbscan-route")]
+    counts = [count(Delayed(key, labels.dask, layer=labels.name)) for key in routed]
+    return sum(compute(*counts), Counter())
 
 
 def run_in_memory(name: str, rows: int, threads: int, folder: Path) -> tuple[float, float]:

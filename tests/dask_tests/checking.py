@@ -18,10 +18,10 @@ def count_tasks(labels, step):
     return sum(key[0].rpartition("-")[0] == f"dbscan-{step}" for key in labels.dask)
 
 
-def check(points, eps, min_pts, *, parts=4, **options):
-    """Dask must use at least `parts` parts, and give the reference's labels. Returns them."""
+def check(points, eps, min_pts, *, partitions=4, **options):
+    """Dask must use that many partitions or more, and give the labels of the reference."""
     lazy = dbscan.cluster(chunked(points), eps, min_pts, **options)
-    assert count_tasks(lazy, "cluster") >= parts
+    assert count_tasks(lazy, "cluster") >= partitions
     labels = lazy.compute()
     assert labels.dtype == lazy.dtype == np.int64
     np.testing.assert_array_equal(labels, reference.cluster(points, eps, min_pts, **options))

@@ -27,6 +27,6 @@ def client(two_workers):
 
 
 @pytest.fixture(autouse=True)
-def small_parts():
+def small_partitions():
     with dask.config.set({"dbscan.part-rows": 100, "scheduler": "synchronous"}):
         yield

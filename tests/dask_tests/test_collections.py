@@ -147,12 +147,3 @@ def test_a_bad_value_is_reported_with_its_row_in_the_whole(column, value):
 def test_integers_too_wide_for_eps():
     with pytest.raises(ValueError, match="too wide a range"):
         dbscan.cluster(da.from_array(np.array([0, 5, 2**62 + 1, 2**62 + 2]), chunks=2), 1, 2)
-
-
-def test_files_that_change_after_the_call(tmp_path):
-    np.save(tmp_path / "points.npy", POINTS)
-    points = da.from_delayed(dask.delayed(np.load)(tmp_path / "points.npy"), (np.nan, 2), float)
-    labels = dbscan.cluster(points, 1.2, 5)
-    np.save(tmp_path / "points.npy", POINTS[1:])
-    with pytest.raises(ValueError, match="points changed"):
-        labels.compute()

@@ -1,4 +1,4 @@
-"""The labels are those of one machine, wherever the cuts fall."""
+"""The labels are those of one machine, wherever the splits fall."""
 
 import dask
 import numpy as np
@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dbscan
-from dbscan._dask import graph, route
+from dbscan._dask import route, shuffle
 
 from .checking import check, chunked, count_tasks, scattered
 
@@ -16,21 +16,23 @@ BORDERS = ["first", "nearest", "noise"]
 
 @pytest.mark.usefixtures("client")
 class TestOnWorkers:
-    def test_a_shuffled_spiral_crosses_every_part(self):
+    def test_a_shuffled_spiral_crosses_every_partition(self):
         angles = np.sqrt(np.arange(20, 1220) * 1.8)
         spiral = np.column_stack([angles * np.cos(angles), angles * np.sin(angles)])
-        labels = check(np.random.default_rng(0).permutation(spiral), 1, 3, parts=12)
+        labels = check(np.random.default_rng(0).permutation(spiral), 1, 3, partitions=12)
         assert set(labels) == {0}
 
     @pytest.mark.parametrize("border", BORDERS)
     def test_clusters_near_percolation(self, border):
-        assert check(scattered(), 1.2, 5, border=border, parts=8).max() > 10
+        assert check(scattered(), 1.2, 5, border=border, partitions=8).max() > 10
 
     @pytest.mark.parametrize("border", BORDERS)
-    def test_ties_on_every_cut(self, border):
-        """On a lattice each cut passes through points, and each pair is exactly eps apart."""
+    def test_ties_on_every_split(self, border):
+        """On a lattice each split passes through points, and each pair is exactly eps apart."""
         lattice = np.indices((36, 36)).reshape(2, -1).T
-        check(np.random.default_rng(1).permutation(lattice)[:900], 1, 4, border=border, parts=8)
+        check(
+            np.random.default_rng(1).permutation(lattice)[:900], 1, 4, border=border, partitions=8
+        )
 
     @pytest.mark.parametrize("early", [0, 1])
     def test_a_border_point_takes_the_cluster_whose_first_row_is_far_away(self, early):
@@ -76,12 +78,12 @@ def test_the_globe_with_its_poles_and_date_line(metric, eps, border):
     assert check(points, eps, 3, metric=metric, border=border).max() > 10
 
 
-@pytest.mark.parametrize(("eps", "parts"), [(0.004, 4), (1.0, 1)])
-def test_cosine_with_zero_rows_and_extreme_lengths(eps, parts):
+@pytest.mark.parametrize(("eps", "partitions"), [(0.004, 4), (1.0, 1)])
+def test_cosine_with_zero_rows_and_extreme_lengths(eps, partitions):
     rng = np.random.default_rng(4)
     points = rng.normal(size=(900, 3)) * 10.0 ** rng.integers(-250, 250, (900, 1))
     points[::100] = 0
-    check(points, eps, 3, metric="cosine", parts=parts)
+    check(points, eps, 3, metric="cosine", partitions=partitions)
 
 
 def test_a_ring_closes_through_the_period():
@@ -107,8 +109,8 @@ def test_large_integers_get_one_shift():
 
 
 @pytest.mark.parametrize("border", BORDERS)
-def test_negative_weights_just_beyond_the_halo(border):
-    """A point at the halo's far edge looks core to a part that cannot see them."""
+def test_negative_weights_just_beyond_the_ghost_points(border):
+    """An outer ghost point looks core to a partition that cannot see them."""
     rng = np.random.default_rng(7)
     points, weights = scattered(1500), rng.choice([1, -20], 1500, p=[0.8, 0.2])
     check(points, 1.2, 1, weights=weights, border=border)
@@ -118,16 +120,16 @@ def test_every_row_is_a_cluster():
     np.testing.assert_array_equal(check(scattered(), 1e-4, 1), np.arange(800))
 
 
-def test_mail_through_relays(monkeypatch):
-    monkeypatch.setattr(graph, "MOST_DIRECT", 1)
+def test_a_shuffle_in_two_stages(monkeypatch):
+    monkeypatch.setattr(shuffle, "MOST_DIRECT", 1)
     points = scattered()
-    assert count_tasks(dbscan.cluster(chunked(points), 1, 2), "to-part-relay") > 1
+    assert count_tasks(dbscan.cluster(chunked(points), 1, 2), "to-partition-relay") > 1
     check(points, 1, 2)
 
 
 def test_batches_routed_in_pieces(monkeypatch):
     monkeypatch.setattr(route, "PIECE_ROWS", 37)
-    monkeypatch.setattr(route, "LEAST_ROWS_A_PART", 1)
+    monkeypatch.setattr(route, "LEAST_ROWS_A_PARTITION", 1)
     points, weights = scattered(), np.random.default_rng(8).uniform(0, 2, 800)
     points[::3], points[::50] = points[1], np.nan
     check(points, 1.2, 4, weights=weights, nan="noise", min_cluster_size=5)
@@ -159,5 +161,5 @@ def test_any_mix(seed, columns, on_lattice, min_pts, lightest, periodic, **optio
         options["weights"] = rng.integers(lightest * 10, 25, 500) / 10
     if periodic:
         options["period"] = round(500 ** (1 / columns))
-    with dask.config.set({"dbscan.task-memory": "40kB"}):
-        check(points, 1, min_pts, parts=2, **options)
+    with dask.config.set({"dbscan.task-memory": "30kB"}):
+        check(points, 1, min_pts, partitions=2, **options)

@@ -1,17 +1,39 @@
-"""DBSCAN on Dask collections, with the labels that one machine would give."""
+"""DBSCAN on Dask collections, with the labels that one machine would give.
+
+A *chunk* is a run of rows as Dask holds them: a chunk of an array, or a partition of a DataFrame.
+A *partition* here is a box in space. It *owns* the points inside it, and gets copies of the points
+just outside, its *ghost points*. `plan` reads the chunks once and chooses the partitions, and
+`tasks` builds the graph that shuffles the rows to them, clusters each, and merges the results.
+"""
 
 from typing import Any
 
 import dask.array as da
 
 from dbscan._dask.plan import plan
-from dbscan._dask.steps import lazy_labels
+from dbscan._dask.tasks import lazy_labels
+from dbscan._inputs.errors import InputValueError
+from dbscan._inputs.settings import Settings
+
+_UNSUPPORTED = "is not supported when points is a Dask collection"
+_WAYS_OUT = {
+    "times": "add time as a scaled column, or call points.compute() first",
+    "time_eps": "add time as a scaled column, or call points.compute() first",
+    "groups": "cluster each group with groupby, or call points.compute() first",
+    "threads": "each task has one thread, so set the workers and their threads in Dask",
+    "progress": "watch Dask's dashboard, or use distributed.progress",
+}
 
 
-def cluster(points: Any, eps: Any, min_pts: Any, **options: Any) -> Any:
+def refuse_options(**options: object) -> None:
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise InputValueError(name, _UNSUPPORTED, _WAYS_OUT[name])
+
+
+def cluster(points: Any, eps: float, min_pts: int, settings: Settings, weights: Any) -> da.Array:
     """Read the data once now, to check it and to plan. The labels that come back are lazy."""
-    planned = plan(points, eps, min_pts, **options)
-    if planned.survey.usable_rows == 0:
-        sizes = tuple(planned.survey.sizes)
-        return da.full(sum(sizes), -1, dtype="int64", chunks=(sizes,))
-    return lazy_labels(planned)
+    if settings.metric == "precomputed":
+        way_out = "pass coordinates, or call points.compute() first"
+        raise InputValueError("metric", f"'precomputed' {_UNSUPPORTED}", way_out)
+    return lazy_labels(plan(points, eps, min_pts, settings, weights))

@@ -1,21 +1,29 @@
-"""The caller's Dask collections as a list of chunks, and each chunk as checked arrays."""
+"""The caller's Dask collections as a list of lazy chunks, each with its weights."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import dask
 import dask.array as da
 import numpy as np
 from dask.base import compute
 from dask.delayed import Delayed, delayed
-from numpy.typing import NDArray
+from dask.utils import key_split
 
-from dbscan._dask.arrays import Floats, Integers, Mask
 from dbscan._inputs.arrays import is_dask, read_numbers
-from dbscan._inputs.points import Coordinates, check_new_points, check_points
+from dbscan._inputs.chunked import IndexDigest, check_chunked_weights
+from dbscan._inputs.errors import InputTypeError, InputValueError
 from dbscan._inputs.problem import check_weights
-from dbscan._inputs.settings import Settings
+
+# Each kind of shuffle or join in Dask has tasks with one of these names. They are not the last
+# tasks of it, so a persisted result does not have them.
+_SHUFFLE_TASKS = {
+    "shuffle-partition",
+    "shuffle-transfer",
+    "group-simpleshuffle",
+    "group-taskshuffle",
+    "hash-join-transfer",
+    "inter-broadcastjoin",
+}
 
 
 class Chunk(NamedTuple):
@@ -23,133 +31,85 @@ class Chunk(NamedTuple):
     weights: Delayed | None
 
 
-class Block(NamedTuple):
-    points: NDArray[Any]
-    weights: Floats | None
-
-    def usable(self) -> Mask | None:
-        """Which rows have no NaN or infinity, or None if all."""
-        finite = np.isfinite(self.points)
-        if finite.all() and (self.weights is None or np.isfinite(self.weights).all()):
-            return None
-        usable: Mask = np.all(finite, axis=1)
-        return usable if self.weights is None else usable & np.isfinite(self.weights)
-
-    def take(self, index: Integers) -> "Block":
-        weights = None if self.weights is None else self.weights.take(index)
-        return Block(self.points.take(index, axis=0), weights)
-
-
-def joined(blocks: Sequence[Block]) -> Block:
-    if len(blocks) == 1:
-        return blocks[0]
-    weights = [block.weights for block in blocks if block.weights is not None]
-    points = np.concatenate([block.points for block in blocks])
-    return Block(points, np.concatenate(weights) if weights else None)
-
-
-def runs(sizes: Sequence[int], most_rows: int) -> list[range]:
-    """Runs of adjacent chunks that have at most `most_rows` together, or are one large chunk."""
-    firsts, rows = [0], 0
-    for chunk, size in enumerate(sizes):
-        if rows and size and rows + size > most_rows:
-            firsts.append(chunk)
-            rows = 0
-        rows += size
-    return list(map(range, firsts, [*firsts[1:], len(sizes)]))
-
-
-class Reader(NamedTuple):
-    settings: Settings
-    eps: float
-    columns: int
-    shift: tuple[int, ...] = ()  # Taken from each column of large integers, in every chunk.
-
-    def read(self, points: Any, weights: Any) -> tuple[Block, float]:
-        """Also return the most that a value was rounded. What is missing becomes NaN."""
-        nothing = np.empty((0, self.columns))
-        like, settings = Coordinates(nothing, nothing, self.shift), self.settings
-        # Rounding is judged later, when the shift is known.
-        coordinates = check_new_points(points, like, settings._replace(nan="noise"), math.inf)
-        values = coordinates.values
-        if weights is not None:
-            weights = check_weights(weights, len(values), "noise")
-        # `take` would copy any other layout whole, on every call.
-        block = Block(np.require(values, requirements=("C", "A")), weights)
-        return block, coordinates.rounding
-
-
-def count_columns(points: Any, settings: Settings) -> int:
-    """Refuse what is wrong with the type or the shape of `points`, which takes no computing."""
-    example = _example(points, "points")
-    return int(check_points(example, settings._replace(nan="noise")).values.shape[1])
-
-
 def list_chunks(points: Any, weights: Any) -> list[Chunk]:
-    """Whole rows in order, each chunk with its own weights."""
-    chunks = _delayed(points)
+    """Chunks of whole rows in order. The weights are divided like the points."""
+    chunks = _delayed(points, "points")
     if weights is None:
         return [Chunk(chunk, None) for chunk in chunks]
 
-    values, sizes = _weights_array(weights), _sizes(points, chunks)
-    if values.shape not in ((sum(sizes),), (sum(sizes), 1)):
-        raise ValueError(
-            f"weights must have one value for each of the {sum(sizes)} rows, "
-            f"not shape {values.shape}"
+    if is_dask(weights):
+        example = example_rows(weights, "weights")
+        if example is not None:
+            check_weights(example, len(example), "noise")
+        pieces = _delayed(weights, "weights")
+        digests, weight_digests = compute(_digests(points, chunks), _digests(weights, pieces))
+        read = delayed(check_weights, pure=True)
+        values = da.concatenate(
+            [
+                da.from_delayed(read(piece, digest.rows, "noise"), (digest.rows,), np.float64)
+                for piece, digest in zip(pieces, weight_digests, strict=True)
+            ]
         )
+    else:
+        floats = np.atleast_1d(read_numbers(weights, "weights").floats())
+        values = da.from_array(check_weights(floats, len(floats), "noise"), -1, name=False)
+        (digests,) = compute(_digests(points, chunks))
+        weight_digests = [IndexDigest.of(weights if hasattr(weights, "iloc") else floats)]
+    check_chunked_weights(IndexDigest.join(digests), IndexDigest.join(weight_digests))
     if values.size == 0:
-        return list_chunks(points, None)
-    return list(map(Chunk, chunks, _delayed(values.rechunk((sizes, *values.shape[1:])))))
+        return [Chunk(chunk, None) for chunk in chunks]
+    sizes = tuple(digest.rows for digest in digests)
+    return list(map(Chunk, chunks, values.rechunk((sizes,)).to_delayed()))
 
 
-def _weights_array(weights: Any) -> Any:
-    """A Dask array of known chunks."""
-    if not is_dask(weights):
-        return da.from_array(read_numbers(weights, "weights").floats(), chunks=-1, name=False)
-    example = _example(weights, "weights")
-    check_weights(example, len(example), "noise")
-    chunks = _delayed(weights)
-    read = delayed(check_weights, pure=True)
-    return da.concatenate(
-        [
-            da.from_delayed(read(chunk, size, "noise"), (size,), np.float64)
-            for chunk, size in zip(chunks, _sizes(weights, chunks), strict=True)
-        ]
-    )
-
-
-def _example(collection: Any, name: str) -> Any:
-    """A few rows of the same type and width."""
+def example_rows(collection: Any, name: str) -> Any:
+    """A few rows of the same type and width, or None if only the data can show the width."""
     if not isinstance(collection, da.Array):
         if not hasattr(collection, "to_dask_array"):
-            raise TypeError(
-                f"{name} must be a Dask array, DataFrame or Series, not "
-                f"{type(collection).__name__}; convert it to one of those"
-            )
-        return collection._meta_nonempty
+            reason = f"must be a Dask array, DataFrame or Series, not {type(collection).__name__}"
+            raise InputTypeError(name, reason, "convert it to one of those")
+        types = collection.dtypes if collection.ndim == 2 else [collection.dtype]
+        may_hold_vectors = any(dtype.kind == "O" and dtype.type is not str for dtype in types)
+        return None if may_hold_vectors else collection._meta_nonempty
     if np.isnan(collection.shape[1:]).any():
-        raise ValueError(
-            f"{name} has shape {collection.shape}, with an unknown number of columns; "
-            f"call {name}.compute_chunk_sizes() first"
-        )
+        reason = f"has shape {collection.shape}, with an unknown number of columns"
+        raise InputValueError(name, reason, f"call {name}.compute_chunk_sizes() first")
     if collection.ndim not in (1, 2):
-        raise ValueError(
-            f"{name} has the {collection.ndim}-D shape {collection.shape}; "
-            "reshape it to (rows, columns)"
-        )
+        reason = f"has the {collection.ndim}-D shape {collection.shape}"
+        raise InputValueError(name, reason, "reshape it to (rows, columns)")
+    if collection.dtype == object:
+        return None
     return np.zeros((1, *collection.shape[1:]), collection.dtype)
 
 
-def _delayed(collection: Any) -> list[Delayed]:
+def refuse_shuffled(collection: Any, name: str) -> None:
+    """Labels go by position, and a shuffle can order its rows differently in each computation.
+
+    Comparing two reads would not be enough. The order also depends on which columns are selected,
+    so the points can come out alike twice, and the frame that they came from in another order.
+    """
+    if not _SHUFFLE_TASKS.isdisjoint(map(key_split, collection.__dask_graph__())):
+        raise InputValueError(
+            name,
+            "comes from a shuffle, such as sort_values, set_index, merge or drop_duplicates, so "
+            "its rows have no fixed order and labels would land on the wrong ones",
+            "fix the order of the whole frame before you select columns from it: use "
+            "frame = frame.persist(), or write it to files and read those",
+        )
+
+
+def _delayed(collection: Any, name: str) -> list[Delayed]:
+    refuse_shuffled(collection, name)
     if isinstance(collection, da.Array):
         whole_rows = collection.rechunk({1: -1}) if collection.numblocks[1:] > (1,) else collection
         return list(whole_rows.to_delayed().ravel())
-    # Tuning joins the partitions of a Parquet read, so the labels' chunks would not match them.
-    with dask.config.set({"optimization.tune.active": False}):
-        return list(collection.to_delayed())
+    from dbscan._dask.frames import partitions_of
+
+    return partitions_of(collection)
 
 
-def _sizes(collection: Any, chunks: Sequence[Delayed]) -> tuple[int, ...]:
+def _digests(collection: Any, chunks: Sequence[Delayed]) -> list[Any]:
+    """The `IndexDigest` of each chunk. It is lazy, unless an array knows its sizes."""
     if isinstance(collection, da.Array) and not np.isnan(collection.shape[0]):
-        return tuple(collection.chunks[0])
-    return tuple(compute(*map(delayed(len), chunks)))
+        return list(map(IndexDigest, collection.chunks[0]))
+    return list(map(delayed(IndexDigest.of), chunks))

@@ -1,182 +1,116 @@
-"""Send each row of a batch to the part that owns it, and to the parts whose halo it is in."""
+"""Send each row of a batch to the partition that owns it, and to those where it is a ghost."""
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dbscan._dask.arrays import Floats, Integers, Mask, narrowed
-from dbscan._dask.chunks import Block, joined, runs
-from dbscan._dask.graph import Mail
+from dbscan._dask.arrays import Integers, Role, Roles, Rows, narrowed
+from dbscan._dask.duplicates import deduplicate
 from dbscan._dask.grid import Grid
-from dbscan._dask.partition import HALO_STEPS, Node, Part, Partition
+from dbscan._dask.partitioning import GHOST_HOPS, Node, Partition, Partitioning
+from dbscan._dask.scan import Block
+from dbscan._dask.shuffle import KEPT, Messages
 
-Zones = NDArray[np.uint8]
-
-# A piece is small enough to sort in the processor's cache, unless that would give the parts small
-# arrays. Those fragment the heap, and a worker does not get their memory back when it spills them.
-PIECE_ROWS, LEAST_ROWS_A_PART = 1_000_000, 40_000
-
-
-class Zone(IntEnum):
-    """Where a row stands to a part."""
-
-    PRIVATE = 0  # The part owns it, and no other part sees it.
-    SHARED = 1  # The part owns it, and it is in a halo.
-    INNER_HALO = 2  # The part sees all of its neighbours.
-    OUTER_HALO = 3  # It is there only to be counted.
-
-
-class Rows(NamedTuple):
-    """Rows that a batch sends to a part, in order."""
-
-    offsets: Integers  # From the batch's first row.
-    points: NDArray[Any]
-    zones: Zones
-    weights: Floats | None  # None if all are 1.
-    sizes: Integers | None  # How many rows each stands for. None if all are 1.
-
-
-class Folded(NamedTuple):
-    """Offsets of rows that were not sent, and of the equal rows that stand for them."""
-
-    copies: Integers
-    originals: Integers
+# A piece is small enough to sort in the processor's cache, unless that would give the partitions
+# small arrays. Those fragment the heap, so a worker gets no memory back when it spills them.
+PIECE_ROWS, LEAST_ROWS_A_PARTITION = 1_000_000, 40_000
 
 
 def route(
-    blocks: Sequence[Block], batch: int, partition: Partition
-) -> tuple[Mail[list[Rows]], list[Folded]]:
-    """Route a batch, piece by piece. Every part hears from batch 0, if only of no rows."""
+    blocks: Sequence[Block], batch: int, partitioning: Partitioning, nan: str
+) -> Messages[list[Any]]:
+    """Return a list of `Rows` for each partition, and keep a list of `Duplicates`."""
     size = sum(len(block.points) for block in blocks)
-    grid = Grid(partition, size)
-    mail: Mail[list[Rows]] = {}
-    folded, start = [], 0
-    for whole in _pieces(blocks, max(PIECE_ROWS, LEAST_ROWS_A_PART * len(partition.parts))):
-        usable = whole.usable()
-        kept = None if usable is None else np.flatnonzero(usable)
-        piece = whole if kept is None else whole.take(kept)
-        for part, index, zones in _shares(partition, grid, piece.points):
+    grid = Grid(partitioning, size)
+    messages: Messages[list[Any]] = {(batch, KEPT): []}
+    piece_rows = max(PIECE_ROWS, LEAST_ROWS_A_PARTITION * len(partitioning.partitions))
+    start = 0
+    for whole in _pieces(blocks, piece_rows):
+        piece, complete = whole.complete_rows(nan)
+        for partition, index, roles in _distribute(partitioning, grid, piece.points):
+            # The very first piece writes to every partition, so that each has arrays to join.
             if len(index) == 0 and (batch > 0 or start > 0):
                 continue
             points, weights = piece.take(index)
-            offsets = narrowed(index if kept is None else kept[index], size)
+            offsets = narrowed(index if complete is None else complete[index], size)
             offsets += start
-            rows = Rows(offsets, points, zones, weights, None)
-            if part.repeats:
-                rows, copies = _fold(rows, partition.space.lone_rows(points))
-                folded.append(copies)
-            mail.setdefault((batch, part.number), []).append(rows)
+            rows = Rows(offsets, points, roles, weights, None)
+            if partition.deduplicate:
+                rows, duplicates = deduplicate(rows, partitioning.space.isolated_rows(points))
+                messages[batch, KEPT].append(duplicates)
+            messages.setdefault((batch, partition.number), []).append(rows)
         start += len(whole.points)
-    return mail, folded
+    return messages
+
+
+def runs(sizes: Sequence[int], most_rows: int) -> list[range]:
+    """Runs of adjacent chunks that have at most `most_rows` together, or are one large chunk."""
+    firsts, rows = [0], 0
+    for chunk, size in enumerate(sizes):
+        if rows and size and rows + size > most_rows:
+            firsts.append(chunk)
+            rows = 0
+        rows += size
+    return list(map(range, firsts, [*firsts[1:], len(sizes)]))
 
 
 def _pieces(blocks: Sequence[Block], most_rows: int) -> Iterator[Block]:
-    """Small blocks joined, and large ones divided. There is one piece at least."""
+    """Join small blocks and divide large ones. There is always at least one piece."""
     for run in runs([len(block.points) for block in blocks], most_rows):
-        points, weights = joined(blocks[run.start : run.stop])
+        points, weights = Block.join(blocks[run.start : run.stop])
         for start in range(0, max(len(points), 1), most_rows):
             rows = slice(start, start + most_rows)
             yield Block(points[rows], None if weights is None else weights[rows])
 
 
-def _shares(
-    partition: Partition, grid: Grid, points: NDArray[Any]
-) -> Iterator[tuple[Part, Integers, Zones]]:
-    """Each part's rows in order. The grid places most, and the tree of cuts the rest."""
-    numbers = grid.parts_of(points)
-    order = np.argsort(numbers, kind="stable")  # A radix sort, since the type is small.
-    every_number = np.arange(len(partition.parts), dtype=numbers.dtype)
+def _distribute(
+    partitioning: Partitioning, grid: Grid, points: NDArray[Any]
+) -> Iterator[tuple[Partition, Integers, Roles]]:
+    """Each partition's rows in order. The grid places most of them, and the kd-tree the rest."""
+    numbers = grid.partitions_of(points)
+    order = np.argsort(numbers, kind="stable")  # This is a radix sort, since the type is small.
+    every_number = np.arange(len(partitioning.partitions), dtype=numbers.dtype)
     unplaced, *placed = np.split(order, np.searchsorted(numbers, every_number, sorter=order))
-    descent = _Descent(partition, points.take(unplaced, axis=0))
-    found = {part.number: (unplaced[index], zones) for part, index, zones in descent.parts()}
-    for part, index in zip(partition.parts, placed, strict=True):
-        extra, extra_zones = found.get(part.number, (index[:0], np.empty(0, np.uint8)))
-        places = np.searchsorted(index, extra)
-        zones = np.zeros(len(index) + len(extra), np.uint8)
-        zones[places + np.arange(len(extra))] = extra_zones
-        yield part, np.insert(index, places, extra), zones
+    found = {
+        number: (unplaced[index], roles)
+        for number, index, roles in _walk_tree(partitioning, points.take(unplaced, axis=0))
+    }
+    for partition, index in zip(partitioning.partitions, placed, strict=True):
+        extra, extra_roles = found.get(partition.number, (index[:0], np.empty(0, np.uint8)))
+        positions = np.searchsorted(index, extra)
+        roles = np.zeros(len(index) + len(extra), np.uint8)
+        roles[positions + np.arange(len(extra))] = extra_roles
+        yield partition, np.insert(index, positions, extra), roles
 
 
-class _Descent:
-    """Takes all rows down the tree of cuts together. A row near a cut goes down both sides."""
-
-    def __init__(self, partition: Partition, points: NDArray[Any]) -> None:
-        self.root, self.reach = partition.root, partition.space.reach
-        self.columns = partition.space.coordinates(points, partition.axes)
-        self.shared = np.zeros(len(points), bool)
-
-    def parts(self) -> Iterator[tuple[Part, Integers, Zones]]:
-        pending: list[tuple[Node, Integers]] = [(self.root, np.arange(len(self.shared)))]
-        while pending:
-            node, index = pending.pop()
-            if len(index) == 0:
-                continue
-            if isinstance(node, Part):
-                yield node, index, self._zones(node, index)
-                continue
-            values = self.columns[node.axis].take(index)
-            near = [span.is_near(values, self.reach, HALO_STEPS) for span, _ in node.sides]
-            self.shared[index[near[0] & near[1]]] = True
-            for (_, child), chosen in zip(node.sides, near, strict=True):
+def _walk_tree(
+    partitioning: Partitioning, points: NDArray[Any]
+) -> Iterator[tuple[int, Integers, Roles]]:
+    """Take all rows down the kd-tree together. A row near a split goes down both sides."""
+    radius = partitioning.space.radius
+    columns = partitioning.space.coordinates(points, partitioning.axes)
+    is_shared = np.zeros(len(points), bool)
+    pending: list[tuple[Node, Integers]] = [(partitioning.root, np.arange(len(points)))]
+    while pending:
+        node, index = pending.pop()
+        if isinstance(node, Partition):
+            shared = np.flatnonzero(is_shared.take(index))
+            owned, inner = np.ones((2, len(shared)), bool)
+            for axis, interval in node.box.items():
+                values = columns[axis].take(index.take(shared))
+                owned &= interval.holds(values)
+                inner &= interval.is_near(values, radius, 1)
+            roles = np.zeros(len(index), np.uint8)
+            roles[shared] = np.select(
+                [owned, inner], [Role.BOUNDARY, Role.INNER_GHOST], Role.OUTER_GHOST
+            )
+            yield node.number, index, roles
+            continue
+        values = columns[node.axis].take(index)
+        near = [interval.is_near(values, radius, GHOST_HOPS) for interval, _ in node.sides]
+        is_shared[index[near[0] & near[1]]] = True
+        for (_, child), chosen in zip(node.sides, near, strict=True):
+            if chosen.any():
                 pending.append((child, index.compress(chosen)))
-
-    def _zones(self, part: Part, index: Integers) -> Zones:
-        shared = np.flatnonzero(self.shared.take(index))
-        owned, inner = np.ones((2, len(shared)), bool)
-        for axis, span in part.box.items():
-            values = self.columns[axis].take(index.take(shared))
-            owned &= span.holds(values)
-            inner &= span.is_near(values, self.reach, 1)
-        zones = np.zeros(len(index), np.uint8)
-        zones[shared] = np.select([owned, inner], [Zone.SHARED, Zone.INNER_HALO], Zone.OUTER_HALO)
-        return zones
-
-
-def _fold(rows: Rows, lone: Mask) -> tuple[Rows, Folded]:
-    """Let the first row at each place stand for all the rows there, with their total weight."""
-    order = np.lexsort(rows.points.T)
-    ordered = rows.points.take(order, axis=0)
-    is_first = lone[order]
-    is_first[:1] = True
-    for column in ordered.T:
-        is_first[1:] |= column[1:] != column[:-1]
-    starts = np.flatnonzero(is_first)
-    firsts, sizes = order[starts], np.diff(starts, append=len(order))
-    folded = Folded(rows.offsets[order], rows.offsets[firsts].repeat(sizes))
-
-    # A total that no one float holds goes as several rows, of which only the first has a size.
-    if rows.weights is None:
-        terms = sizes[:, None].astype(np.float64)
-    else:
-        terms = _exact_sums(rows.weights[order], starts, sizes)
-    needed = terms != 0
-    needed[:, 0] = True
-    by_row = np.argsort(firsts)
-    places, term = np.nonzero(needed[by_row])
-    places = by_row[places]
-    kept = firsts[places]
-    return Rows(
-        rows.offsets[kept],
-        rows.points[kept],
-        rows.zones[kept],
-        terms[places, term],
-        np.where(term == 0, sizes[places], 0),
-    ), folded
-
-
-def _exact_sums(values: Floats, starts: Integers, sizes: Integers) -> Floats:
-    """For each run of `values`, a row of floats whose exact sum is the run's."""
-    # Each round takes the leading bits of every value, as a multiple of one unit for the run.
-    # They are so few that every partial sum is a multiple of the unit below 2^53, and so exact.
-    bits = 53 - np.frexp(sizes - 1)[1]
-    terms: list[Floats] = []
-    while not terms or values.any():
-        exponents = np.frexp(np.maximum.reduceat(np.abs(values), starts))[1]
-        units = np.ldexp(1.0, np.maximum(exponents - bits, -1074))
-        rest = np.fmod(values, units.repeat(sizes))
-        terms.append(np.add.reduceat(values - rest, starts))
-        values = rest
-    return np.column_stack(terms)

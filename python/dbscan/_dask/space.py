@@ -1,4 +1,4 @@
-"""The space that is cut into parts: coordinates in which neighbours are close on every axis."""
+"""The space that is partitioned: coordinates in which neighbours are close on every axis."""
 
 import math
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ EARTH_RADIUS = 6_371_008.8
 
 
 @dataclass(frozen=True)
-class Span:
+class Interval:
     """The values from `low` to below `high` on one axis, which wraps at a finite `period`."""
 
     low: float
@@ -26,33 +26,33 @@ class Span:
     def holds(self, values: Floats) -> Mask:
         return (values >= self.low) & (values < self.high)
 
-    def is_near(self, values: Floats, reach: float, steps: int) -> Mask:
-        """Which values may be at most `steps` neighbours away from one that the span holds."""
-        return self.meets(values, values, reach, steps)
+    def is_near(self, values: Floats, radius: float, hops: int) -> Mask:
+        """Which values a chain of `hops` neighbours could reach from inside the interval."""
+        return self.overlaps(values, values, radius, hops)
 
-    def meets(self, lows: Floats, highs: Floats, reach: float, steps: int) -> Mask:
-        """The same for ranges of values."""
+    def overlaps(self, lows: Floats, highs: Floats, radius: float, hops: int) -> Mask:
+        """Which ranges overlap the interval, once it is widened by `radius`, `hops` times."""
         # Rounding is monotonic, so a float within a real bound is within the rounded bound too.
         low, high = self.low, self.high
-        for _ in range(steps):
-            low, high = low - reach, high + reach
+        for _ in range(hops):
+            low, high = low - radius, high + radius
         near = (highs >= low) & (lows <= high)
         if math.isfinite(self.period):
             near |= (highs >= low + self.period) | (lows <= high - self.period)
         return near
 
-    def cut_at(self, value: float) -> tuple["Span", "Span"]:
-        return Span(self.low, value, self.period), Span(value, self.high, self.period)
+    def split_at(self, value: float) -> tuple["Interval", "Interval"]:
+        return Interval(self.low, value, self.period), Interval(value, self.high, self.period)
 
 
 @dataclass(frozen=True)
 class Space:
-    """No two neighbours differ by more than `reach` on any axis, rounding included."""
+    """No two neighbours differ by more than `radius` on any axis, rounding included."""
 
     metric: str
-    reach: float
-    periods: tuple[float, ...]  # One an axis; infinite for an open one.
-    zeros_are_lone: bool  # Whether a zero row has no neighbour, not even another zero row.
+    radius: float
+    periods: tuple[float, ...]  # One for each axis. An open axis has an infinite period.
+    zeros_are_isolated: bool  # Under the cosine, a zero row can have no neighbour at all.
 
     @classmethod
     def of(cls, settings: Settings, eps: float, columns: int) -> Self:
@@ -61,23 +61,24 @@ class Space:
         # The slack is far above the rounding of a unit vector, or of a sum with a period.
         if metric in SPHERES:
             angle = eps / EARTH_RADIUS if metric == "geo" else eps
-            reach = 2 * math.sin(min(angle, math.pi) / 2) + 1e-12
+            radius = 2 * math.sin(min(angle, math.pi) / 2) + 1e-12
             periods = (math.inf,) * 3
         elif metric == "cosine":
-            reach = math.sqrt(2 * eps) + 1e-14 * (columns + 100)
+            radius = math.sqrt(2 * eps) + 1e-14 * (columns + 100)
         else:
-            reach = eps + 16 * math.ulp(max(filter(math.isfinite, periods), default=0.0))
-        return cls(metric, reach * (1 + 1e-9), periods, metric == "cosine" and eps < 1)
+            radius = eps + 16 * math.ulp(max(filter(math.isfinite, periods), default=0.0))
+        return cls(metric, radius * (1 + 1e-9), periods, metric == "cosine" and eps < 1)
 
-    def whole(self, axis: int) -> Span:
+    def whole(self, axis: int) -> Interval:
         period = self.periods[axis]
         if math.isinf(period):
-            return Span(-math.inf, math.inf, period)
-        return Span(0.0, math.nextafter(period, math.inf), period)  # `mod` can round up to it.
+            return Interval(-math.inf, math.inf, period)
+        # The period itself is included, because `mod` can round up to it.
+        return Interval(0.0, math.nextafter(period, math.inf), period)
 
-    def lone_rows(self, points: NDArray[Any]) -> Mask:
+    def isolated_rows(self, points: NDArray[Any]) -> Mask:
         """The rows that are not neighbours even of their own copies."""
-        if self.zeros_are_lone:
+        if self.zeros_are_isolated:
             return ~np.asarray(points.any(axis=1))
         return np.zeros(len(points), bool)
 
@@ -85,11 +86,13 @@ class Space:
         if self.metric in SPHERES:
             points = on_sphere(points, in_degrees=self.metric == "geo")
         elif self.metric == "cosine":
-            lone = self.lone_rows(points)
-            points = directions(points)  # From the origin, a zero row reaches all at eps = 1.
-            if lone.any():  # Any place will do for these, so spread them out, away from the rest.
-                places = np.random.default_rng(0).random(len(points))[lone]
-                points[lone] = 2 + 1000 * self.reach * places[:, None]
+            isolated = self.isolated_rows(points)
+            # A zero row stays at the origin, within the radius of every row once eps reaches 1.
+            points = directions(points)
+            # Any partition can own an isolated row, so these are spread out, away from the rest.
+            if isolated.any():
+                places = np.random.default_rng(0).random(len(points))[isolated]
+                points[isolated] = 2 + 1000 * self.radius * places[:, None]
         columns = {axis: np.ascontiguousarray(points[:, axis], np.float64) for axis in axes}
         return {axis: _wrapped(values, self.periods[axis]) for axis, values in columns.items()}
 

@@ -110,23 +110,10 @@ def cluster(
     eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
     if is_dask(points):
         on_dask = require("dbscan._dask", "clustering a Dask collection")
-        lazy_labels: NDArray[np.int64] = on_dask.cluster(
-            points,
-            eps,
-            min_pts,
-            metric=metric,
-            p=p,
-            period=period,
-            weights=weights,
-            times=times,
-            time_eps=time_eps,
-            groups=groups,
-            border=border,
-            min_cluster_size=min_cluster_size,
-            nan=nan,
-            threads=threads,
-            progress=progress,
+        on_dask.refuse_options(
+            times=times, time_eps=time_eps, groups=groups, threads=threads, progress=progress
         )
+        lazy_labels: NDArray[np.int64] = on_dask.cluster(points, eps, min_pts, settings, weights)
         return lazy_labels
     problem = check_problem(points, eps, settings, weights, times, time_eps, groups)
     return _engine.cluster(problem, eps, min_pts, None, progress)

@@ -54,7 +54,8 @@ class Array(NamedTuple):
 
 
 def is_dask(values: object) -> bool:
-    return type(values).__module__.partition(".")[0] in ("dask", "dask_expr")
+    package = type(values).__module__.partition(".")[0]
+    return package in ("dask", "dask_expr") or (package == "dbscan" and hasattr(values, "dask"))
 
 
 def is_sparse(values: object) -> bool:
