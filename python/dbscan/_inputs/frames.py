@@ -41,8 +41,8 @@ def parts_of(table: Any) -> tuple[Sequence[Any], Callable[[], Iterable[Any]]] | 
     if hasattr(table, "iter_columns"):  # Polars
         return table.columns, table.iter_columns
     if is_columnar(table):  # A column of structs is a table too.
-        if hasattr(kind := getattr(table, "type", None), "names"):
-            return kind.names, table.flatten
+        if hasattr(getattr(table, "type", None), "names"):
+            return table.type.names, table.flatten
         if hasattr(getattr(table, "dtype", None), "fields"):
             return parts_of(table.struct.unnest())
     return None
