@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dbscan._inputs.errors import Option
 from dbscan._inputs.points import Coordinates
 from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted, read_only
@@ -15,6 +16,8 @@ from dbscan._results.statistics import Members, into_box, locate
 from dbscan._results.table import Table
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
@@ -142,23 +145,28 @@ class Clustering:
         return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)
 
     def __repr__(self) -> str:
-        rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
         arguments = f"eps={self.eps:g}, min_pts={self.min_pts}{metric}"
+        title = f"Clustering of {_count(len(self.labels), 'point')} ({arguments})"
+        return "\n  ".join([title, *self._findings(str)])
+
+    def _findings(self, word: Callable[[Option], str]) -> list[str]:
+        """The counts and any advice, given a front end's way to word an argument."""
+        rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
         lines = [
-            f"Clustering of {_count(rows, 'point')} ({arguments})",
             f"{_count(self.n_clusters, 'cluster')}{self._describe_sizes()}",
             f"{n_core:,} core, {rows - n_core - self.n_noise:,} border, {self.n_noise:,} noise",
         ]
         if rows and self.n_clusters == 0:
             filtered = self._fitted.problem.settings.min_cluster_size > 1
-            smaller = "min_pts or min_cluster_size" if filtered else "min_pts"
+            names = ["min_pts", "min_cluster_size"] if filtered else ["min_pts"]
+            smaller = " or ".join(word(Option(name)) for name in names)
             lines.append(f"Everything is noise: try a larger eps, or a smaller {smaller}.")
         elif self.n_clusters == 1 and self.sizes[0] > self.n_noise:
             lines.append("There is only one cluster: to split it, try a smaller eps.")
         elif self.n_clusters == 1:
             lines.append("There is one cluster and much noise: to find more, try a larger eps.")
-        return "\n  ".join(lines)
+        return lines
 
     def __getstate__(self) -> dict[str, Any]:
         return self._fitted.to_state()
