@@ -55,6 +55,51 @@ def test_asks_before_using_a_doubtful_column(command, name, cells):
     assert command.labels(f"{RUN} --columns x,y") == [0, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("header", "doubtful"),
+    [
+        ("x,y,timestamp", "timestamp"),
+        ("east,north,GPS Time", "GPS Time"),
+        ("a,b,t", "t"),
+        ("length,width,target", "target"),
+        ("length,width,true_label", "true_label"),
+        ("x1,x2,y", "y"),
+        ("X,Y,intensity", "intensity"),
+    ],
+)
+def test_times_and_targets_are_not_taken_for_coordinates(command, header, doubtful):
+    save(f"{header}\n0,0,0\n0,0,70\n")
+    message = command.fails(RUN)
+    assert f"column {doubtful} " in message
+    assert f"the columns are: {header.replace(',', ', ')}" in message
+    assert command.labels(f"{RUN} --columns 1,2") == [0, 0]
+
+
+@pytest.mark.parametrize("header", ["x,y,z", "time", "a,b,c", "y,z"])
+def test_plain_coordinates_need_no_flag(command, header):
+    save(header + "\n" + f"{','.join(['0.5'] * len(header.split(',')))}\n" * 2)
+    assert command.labels(RUN) == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [("latitude,longitude", ""), ("latitude,longitude,depth", ""), ("LON,LAT,a", "-c lon,lat")],
+)
+def test_degrees_need_a_metric(command, header, flags):
+    more = ",0" * (header.count(",") - 1)
+    save(f"{header}\n10,20{more}\n40,50{more}\n")
+    run = f"in.csv --eps 500 --min-pts 2 {flags}"
+    assert "pass --metric geo" in command.fails(run)
+    assert command.labels(f"{run} --metric euclidean") == [0, 0]
+    assert command.labels(f"{run} --metric geo") == [-1, -1]
+
+
+@pytest.mark.parametrize("header", ["x,y", "X,Y", "xlong,ylat"])
+def test_x_is_never_taken_for_latitude(command, header):
+    save(f"{header}\n18.00,69\n18.02,69\n")
+    assert command.labels(GEO, "--columns", header) == [0, 0]
+
+
 def test_says_which_columns_it_took(command):
     save("width,humidity,count\n0,0,1\n0,9,2\n")
     assert command.labels(f"{RUN} --weights count") == [-1, 0]

@@ -2,14 +2,17 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dbscan
 from dbscan._cli import picture, progress
-from dbscan._cli.database import connect
+from dbscan._cli.formats.database import connect
+from dbscan._cli.formats.text.reader import TextFile
 
 from .conftest import save
 
@@ -100,9 +103,9 @@ def test_a_replaced_output_keeps_its_link_and_permissions(command):
     [
         ("absent.csv", "absent.csv: No such file"),
         ("absent.npy", "absent.npy: No such file"),
-        ("book.xlsx", "save it as CSV"),
         ("in.csv -o out.xlsx", "must end in one of .csv"),
         ("in.csv -o absent/out.csv", "the folder absent does not exist"),
+        ("in.csv -o out.copc.laz", "plain LAZ"),
         ("in.csv -o out.las", "only LAS or LAZ input"),
         ("in.csv --plot out.csv", "must end in one of .png"),
     ],
@@ -136,16 +139,19 @@ def test_duckdb_fetches_no_extensions():
 
 @pytest.fixture
 def _children_hear_ctrl_c():
-    """A shell's background job ignores SIGINT. Children inherit that, but not a handler."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    """A shell's background job ignores these. Children inherit that, but not a handler."""
+    numbers = (signal.SIGINT, signal.SIGHUP)
+    previous = [signal.signal(number, signal.default_int_handler) for number in numbers]
     yield
-    signal.signal(signal.SIGINT, previous)
+    for number, handler in zip(numbers, previous, strict=True):
+        signal.signal(number, handler)
 
 
 @posix_only
 @pytest.mark.usefixtures("_children_hear_ctrl_c")
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_nothing(number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interruption_leaves_nothing(name):
+    number = signal.Signals[name]
     os.mkfifo("pipe")
     environment = os.environ | {"TMPDIR": str(Path.cwd())}
     line = [*PROGRAM, "pipe", "-o", "out.csv"]
@@ -155,6 +161,46 @@ def test_an_interruption_leaves_nothing(number):
         assert process.stderr.read() == b""
     assert process.returncode == 128 + number
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "pipe"]
+
+
+@posix_only
+@pytest.mark.usefixtures("_children_hear_ctrl_c")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_an_interruption_within_duckdb_gives_the_signals_status(command, monkeypatch, name):
+    def interrupted(*_):
+        try:
+            signal.raise_signal(signal.Signals[name])
+        except BaseException as error:
+            raise RuntimeError("Query interrupted") from error  # As DuckDB does.
+
+    monkeypatch.setattr(TextFile, "_load", interrupted)
+    monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
+    status, out, message = command.run(f"in.csv {FLAGS} -o out.csv")
+    assert (status, out, message) == (128 + signal.Signals[name], b"", "")
+    assert [path.name for path in Path().iterdir()] == ["in.csv"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("line", "what"),
+    [
+        ("in.csv -o out.csv", "a copy of the input in"),
+        *((f"in.npy -o out.{end}", f"--output out.{end}") for end in ("csv", "parquet", "npz")),
+    ],
+)
+def test_a_file_that_cannot_grow_is_named_with_the_cause(command, line, what):
+    import resource
+
+    np.save("in.npy", np.arange(50_000) // 2 * 5)
+    save("x\n" + "1.5\n" * 50_000)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        message = command.fails(f"{line} {FLAGS}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert message.startswith(f"dbscan: {what}")
+    assert message.endswith(" cannot be written: File too large\n")
 
 
 @posix_only

@@ -1,8 +1,6 @@
 import sys
-from decimal import Decimal
 from pathlib import Path
 
-import laspy
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,22 +11,9 @@ from scipy.spatial.distance import cdist
 
 import reference
 
-from .conftest import read_rows, save
+from .conftest import read_rows, save, save_scan
 
 FLAGS = "--eps 0.6 --min-pts 4"
-
-
-@pytest.fixture
-def expected(points):
-    return reference.fit(points, 0.6, 4)
-
-
-def save_scan(name, points):
-    las = laspy.create(point_format=3)
-    las.header.scales, las.header.offsets = [0.001] * 3, [500, 0, 0]
-    las.x, las.y, las.z = points[:, 0], points[:, 1], np.zeros(len(points))
-    las.intensity = np.arange(len(points))
-    las.write(name)
 
 
 SAVERS = {
@@ -106,42 +91,6 @@ def test_precomputed(command, points, expected):
         assert command.labels(f"{name} {FLAGS} --metric precomputed") == expected.labels.tolist()
 
 
-def test_parquet_keeps_its_types_and_metadata(command):
-    columns = {
-        "x": pa.array(np.array([0.1, 0.1, 0.1], np.float16)),
-        "y": pa.array([Decimal("1.50")] * 3),
-        "t": pa.array([1, 3, 6], pa.timestamp("ns", "Europe/Paris")),
-        "g": pa.array(["a", "a", "a"]).dictionary_encode(),
-        "G": pa.array([{"a": 1}, None, {"a": 2}]),
-    }
-    pq.write_table(pa.table(columns, metadata={"geo": "{}"}), "in.parquet")
-    flags = "--columns x,y --times t --time-eps 2ns --groups g --eps 1 --min-pts 2"
-    command.succeeds(f"in.parquet {flags} -o out.parquet")
-    written = pq.read_table("out.parquet")
-    assert written.select(range(5)).equals(pq.read_table("in.parquet"), check_metadata=True)
-    assert written["cluster"].to_pylist() == [0, 0, -1]
-
-
-def test_text_stays_text_in_parquet(command):
-    save("x,zip,town\n1.50,007,São Paulo\n", encoding="cp1252")
-    assert "--encoding" in command.fails("in.csv -c x --eps 1 -o out.parquet")
-    command.succeeds("in.csv -c x --eps 1 -o out.parquet --encoding cp1252")
-    assert pq.read_table("out.parquet").to_pylist() == [
-        {"x": "1.50", "zip": "007", "town": "São Paulo", "cluster": -1, "kind": "noise"}
-    ]
-
-
-def test_a_scan_gains_two_fields(command, points, expected):
-    save_scan("in.las", points)
-    command.succeeds(f"in.las {FLAGS} -o out.laz")
-    given, written = laspy.read("in.las"), laspy.read("out.laz")
-    assert written.header.are_points_compressed
-    for name in given.point_format.dimension_names:
-        np.testing.assert_array_equal(written[name], given[name])
-    np.testing.assert_array_equal(written["cluster"], expected.labels)
-    np.testing.assert_array_equal(written["kind"] == 2, expected.core)
-
-
 @pytest.mark.parametrize(
     ("module", "line", "package"),
     [
@@ -156,6 +105,6 @@ def test_a_scan_gains_two_fields(command, points, expected):
 def test_a_missing_extra_is_named(command, monkeypatch, module, line, package):
     save("", line.split()[0])
     monkeypatch.setitem(sys.modules, module, None)
-    for importer in ("picture", "delimited"):
+    for importer in ("picture", "formats.text.reader", "formats.las"):
         monkeypatch.delitem(sys.modules, f"dbscan._cli.{importer}", raising=False)
     assert f"run: pip install {package}\n" in command.fails(f"{line} --eps 1")

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 
 import dbscan
 import reference
@@ -128,7 +129,7 @@ def test_large_integers_beside_fractions_in_typed_files(command, name):
     table = pd.DataFrame({"t": 2**60 + np.array([0, 1, 3]), "x": 0.5})
     table.to_parquet("in.parquet")
     np.save("in.npy", table.to_records(index=False))
-    assert command.labels(f"{name} --eps 1 --min-pts 2") == [0, 0, -1]
+    assert command.labels(f"{name} -c t,x --eps 1 --min-pts 2") == [0, 0, -1]
 
 
 def test_advice_names_flags(command):
@@ -138,8 +139,8 @@ def test_advice_names_flags(command):
 
 
 def test_group_keys_ignore_spaces_and_accent_forms(command):
-    save("x,g\n0,café\n0, cafe\u0301 \n0,Café\n0,\n0,\n")
-    assert command.labels("in.csv --eps 1 --min-pts 2 --groups g") == [0, 0, -1, 1, 1]
+    save("x,g\n0,café\n0, cafe\u0301 \n0,Café\n")
+    assert command.labels("in.csv --eps 1 --min-pts 2 --groups g") == [0, 0, -1]
     assert "look alike" in command.summary
 
 
@@ -171,3 +172,54 @@ def test_the_example(command):
     assert f"{expected.max() + 1} clusters" in command.summary
     assert f"{(expected < 0).sum()} noise" in command.summary
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("missing", ["", " ", "NA", "NULL", "nan"])
+def test_rows_with_no_key_are_no_group(command, missing):
+    save("x,van\n" + f"0,{missing}\n" * 3 + "5,a\n5,a\n")
+    run = "in.csv --eps 1 --min-pts 2 --groups van"
+    assert "row 1 (line 2), column van" in command.fails(run)
+    assert command.labels(f"{run} --nan noise") == [-1, -1, -1, 0, 0]
+
+
+def test_namibia_is_a_key(command):
+    save("x,country\n0,NA\n0,NA\n0,ZA\n")
+    assert command.labels("in.csv --eps 1 --min-pts 2 --groups country") == [0, 0, -1]
+
+
+def test_a_missing_key_does_not_round_the_others(command):
+    key = 617700169958293503
+    keys = pd.array([key, key + 1, key, key + 1, None], "Int64")
+    frame = pd.DataFrame({"x": 0, "g": keys})
+    frame.to_parquet("in.parquet")
+    frame.to_csv("in.csv", index=False)
+    for name in ("in.parquet", "in.csv"):
+        for flags in ("--groups g", "--times g --time-eps 0", "--columns x,g"):
+            labels = command.labels(f"{name} --eps 0.5 --min-pts 2 --nan noise {flags}")
+            assert labels == [0, 1, 0, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("text", "eps"), [("lat,lon\n0.1,0.2\n0.9,2\n", 500), ("lat,lon\n1,20\n1,100\n", 0.1)]
+)
+def test_haversine_refuses_metres_and_degrees(command, text, eps):
+    save(text)
+    assert "radians" in command.fails(f"in.csv --metric haversine --eps {eps}")
+
+
+@pytest.mark.parametrize("text", ["1,.2,.1\n.2,1,.3\n.1,.3,1\n", "0,.5,9\n0,0,9\n0,0,0\n"])
+def test_similarities_and_triangles_are_no_distances(command, text):
+    save(text)
+    assert command.fails("in.csv --metric precomputed --eps 1").startswith("dbscan: the input ")
+
+
+def test_precomputed_takes_infinity_and_rounding_errors(command):
+    save("-2.4e-7,0.5,inf\n0.5,0,inf\ninf,inf,0\n")
+    assert command.labels("in.csv --metric precomputed --eps 1 --min-pts 2") == [0, 0, -1]
+
+
+@pytest.mark.parametrize("line", ["in.npz", "in.csv --metric taxi", "in.csv --period 1,2,3"])
+def test_messages_have_no_python_in_them(command, line):
+    scipy.sparse.save_npz("in.npz", scipy.sparse.csr_array(np.full((3, 2), np.nan)))
+    save("x,y\n1,2\n")
+    assert not re.search(r"\(\)|callable|dbscan\.|\w=|None", command.fails(f"{line} --eps 1"))

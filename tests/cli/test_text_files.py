@@ -5,8 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import dbscan
-
 from .conftest import read_rows, save
 
 CLEAN = "x,y\n1.5,-2.25\n1.75,-2.5\n1200.5,4\n"
@@ -15,19 +13,6 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 ALIGNED = "       x      y\n    1.50  -2.25\n    1.75  -2.50\n 1200.50   4.00\n"
 R_TABLE = '"x" "y"\n"1" 1.5 -2.25\n"2" 1.75 -2.5\n"3" 1200.5 4\n'
 RUN = "in.csv --eps 1 --min-pts 2"
-
-
-@pytest.fixture
-def read_points(command, monkeypatch):
-    """Return the points that reach `fit`."""
-    fit, seen = dbscan.fit, []
-    monkeypatch.setattr(dbscan, "fit", lambda x, *a, **k: seen.append(x) or fit(x, *a, **k))
-
-    def run(flags=""):
-        command.labels(f"{RUN} {flags}")
-        return seen[-1].tolist()
-
-    return run
 
 
 SAME = {
@@ -60,6 +45,8 @@ SAME = {
     "title": "Survey\n\n" + CLEAN,
     "title with a semicolon": "Survey; May\n" + CLEAN,
     "padded title": "Survey,\n,\n" + CLEAN,
+    "title of the table's width": "Survey, May\n\n" + CLEAN,
+    "title with a quote": 'The 5" survey\n' + CLEAN,
     "comments": "# made today\n# by a script\n" + CLEAN,
     "savetxt header": "# " + CLEAN,
     "single spaces": CLEAN.replace(",", " "),
@@ -99,7 +86,7 @@ def test_ordinary_forms(read_points, form):
         ("0,1\n1.5,2.5\n", "--header or --no-header", "--header", [[1.5, 2.5]]),
         ("0,1\n1.5,2.5\n", "--header or --no-header", "--no-header", [[0, 1], [1.5, 2.5]]),
         ("x,2019\n1,2\n", "--header or --no-header", "--columns X,2019", [[1, 2]]),
-        ("x\n1,5\n2,5\n", "line 2 differs in its number of cells", "--decimal ,", [[1.5], [2.5]]),
+        ("x\n1,5\n2,5\n", "--decimal ',' if commas", "--decimal ,", [[1.5], [2.5]]),
         ("Survey\n1,2\n3,4\n", "--skip 1", "--skip 1", [[1, 2], [3, 4]]),
         ("Survey, May\nx,y\n1,2\n3,4\n", "--skip", "--skip 1", [[1, 2], [3, 4]]),
         ("10 200\n11 300\n", "one number", "--separator space", [[10, 200], [11, 300]]),
@@ -107,16 +94,15 @@ def test_ordinary_forms(read_points, form):
         ("2000,2010,2015\n1.5,2,3\n", "--header or --no-header", "--header", [[1.5, 2, 3]]),
         ("x y\n10 200\n11 300\n", "one number", "--separator spaces", [[10, 200], [11, 300]]),
         ("My points\n5 2 1\n3 4 1\n", "--skip 1", "--skip 1", [[5, 2, 1], [3, 4, 1]]),
-        ("x y\n5 2 1\n3 4 1\n", "lacks a name", "--skip 1 -c 2-3", [[2, 1], [4, 1]]),
+        ("x y\n5 2 1\n3 4 1\n", "count of 2, not 3", "--skip 1 -c 2-3", [[2, 1], [4, 1]]),
         ("2\n1.5 2\n3.5 4\n", "--skip 1", "--skip 1", [[1.5, 2], [3.5, 4]]),
-        ("# 7 8\n1.5 2\n3.5 4\n", "--skip 1", "--skip 1", [[1.5, 2], [3.5, 4]]),
         (
             "x a y\n1  2\n3 b 4\n",
             "--separator space ",
             "--separator space -c x,y",
             [[1, 2], [3, 4]],
         ),
-        ("Survey of May\nx y\n1 5 6\n2 7 8\n", "line 2", "--skip 1", [[5, 6], [7, 8]]),
+        ("name,2019,2020\na,1,2\n", "--header or --no-header", "--header -c 2,3", [[1, 2]]),
     ],
 )
 def test_doubt_is_refused_and_a_flag_settles_it(
@@ -150,9 +136,9 @@ def test_faults_are_located(command, text, message):
     assert message in command.fails(f"{RUN} -o out.csv")
 
 
-def test_a_word_among_dates_is_called_no_date(command):
+def test_a_word_among_dates_is_called_no_time(command):
     save("x,t\n1,2024-05-31\n1,Total\n")
-    assert "'Total' is not a date" in command.fails(f"{RUN} --times t --time-eps 1d")
+    assert "'Total' is not a time" in command.fails(f"{RUN} --times t --time-eps 1d")
 
 
 def test_faults_far_past_the_sample_are_found(command):
@@ -184,6 +170,7 @@ def test_inch_marks_among_mixed_line_ends(command):
         ("x,y\n5,1 200\n6,2 300\n", [[5, 1200], [6, 2300]]),
         ('"x"\n"1" 1.5\n"2" 2.5\n', [[1.5], [2.5]]),
         ('"x"\n1,5\n2,5\n', None),
+        ("Survey of May\nx y\n1 5 6\n2 7 8\n", [[5, 6], [7, 8]]),
         ("x, y\n1, 2\n3, 4\n", [[1, 2], [3, 4]]),
         ("Survey 2024\nx\n1\n2\n3\n", None),
         ("x,y\n1,5,\n2,6,\n", [[1, 5], [2, 6]]),

@@ -1,37 +1,65 @@
-"""The `dbscan` command: read a file, call `dbscan.fit`, write the rows with their labels."""
+"""The `dbscan` command: read a file, call `dbscan.fit`, write the rows with their labels.
+
+`arguments` turns the flags into `Options`, and `run` takes the steps. A reader in `formats` gives a
+`Source`, `fitting` hands its columns to the library, and a writer in `formats` saves the rows with
+their `Labels`.
+"""
 
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from dbscan._cli.arguments import UsageError, parse_arguments
+from dbscan._cli.arguments import parse_arguments
+from dbscan._cli.options import UsageError
 from dbscan._extras import explain_missing
+
+_STOP_SIGNALS = [
+    number for number in signal.Signals if number.name in {"SIGINT", "SIGTERM", "SIGHUP"}
+]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Every failure is one line on standard error."""
-    # Unwinding removes the scratch files, which the default handler would leave.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        arguments = parse_arguments(argv)
-        from dbscan._cli.run import run
+    with _unwinding_on_signals() as received:
+        try:
+            options = parse_arguments(argv)
+            from dbscan._cli.run import run
 
-        run(arguments)
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    except BrokenPipeError:  # A reader such as `head` has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except Exception as error:  # noqa: BLE001
-        print(f"dbscan: {' '.join(_explain(error).splitlines())}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+            run(options)
+        except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+            if received:  # A library may have wrapped the interruption in an error of its own.
+                return 128 + received[0]
+            if isinstance(error, BrokenPipeError):  # A reader such as `head` has seen enough.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return 141
+            print(f"dbscan: {' '.join(_explain(error).splitlines())}", file=sys.stderr)
+            return 2 if isinstance(error, UsageError) else 1
     return 0
 
 
-def _explain(error: Exception) -> str:
+@contextmanager
+def _unwinding_on_signals() -> Iterator[list[int]]:
+    """Raise KeyboardInterrupt on a signal to stop, so that the scratch files are removed."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second signal must not cut the removal short.
+            raise KeyboardInterrupt
+
+    # A signal that is ignored, as SIGHUP is under nohup, stays so.
+    heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    previous = {number: signal.signal(number, interrupt) for number in heeded}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _explain(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name:
         return explain_missing(error, "this run")
     if isinstance(error, MemoryError):

@@ -1,17 +1,24 @@
 """Which columns are the coordinates: those named, or those that are evident."""
 
 import re
-from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from dbscan._cli.options import Options
 from dbscan._cli.source import Source
-from dbscan._inputs.names import LATITUDE, fold, latitude_and_longitude, words
+from dbscan._inputs.names import fold, is_longitude_first, latitude_and_longitude, words
 from dbscan._inputs.settings import SPHERES
 
+# Words that show a column to be no coordinate: anywhere in its name, or as the whole of it.
 _IDENTIFIER = {"id", "index", "idx", "unnamed", "rowid", "objectid", "fid", "uid"}
-_IDENTIFIER_ALONE = {"row", "rownum", "no", "nr", "number", "key", "cluster", "label", "class"}
+_IDENTIFIER_ALONE = {"row", "rownum", "no", "nr", "number", "key"}
+_LABEL = {"cluster", "label", "labels", "class", "target", "category", "species", "outcome"}
+_LABEL_ALONE = {"group", "type", "truth", "gt", "ytrue", "ypred", "classification", "response"}
+_TIME = {"time", "timestamp", "datetime", "date", "epoch", "unixtime"}
+_TIME_ALONE = {"t", "ts", "year", "frame", "created", "createdat"}
 
 
 def find_column(source: Source, flag: str, wanted: str) -> int:
@@ -28,63 +35,80 @@ def find_column(source: Source, flag: str, wanted: str) -> int:
     raise ValueError(f"{flag}: there is no column {wanted!r}; {_listing(source)}")
 
 
-def choose_coordinates(source: Source, arguments: Namespace, taken: Sequence[int]) -> list[int]:
+def choose_coordinates(source: Source, options: Options, taken: Sequence[int]) -> list[int]:
     """`taken` are the columns of the weights, times and groups."""
-    spherical = arguments.metric in SPHERES
-    if arguments.columns is not None:
-        columns = _named_columns(source, arguments.columns)
-        if spherical and _latitude_and_longitude(source, columns) == columns[::-1]:
-            columns.reverse()
-        return columns
-    if source.coordinates and not spherical:
+    spherical = options.metric in SPHERES
+    if options.columns is not None:
+        columns = _named_columns(source, options.columns)
+    elif source.coordinates and not spherical:
         return source.coordinates
+    else:
+        columns = [column for column in source.candidates() if column not in taken]
 
-    columns = [column for column in source.candidates() if column not in taken]
-    if spherical:
-        if evident := _latitude_and_longitude(source, columns):
-            return evident
-        unnamed = all(re.fullmatch(r"(column)?\d+", source.names[column]) for column in columns)
-        if len(columns) != 2 or not unnamed:
-            raise _ask(source, "latitude and longitude are not evident", "LATITUDE,LONGITUDE")
-    _refuse_doubtful(source, columns)
+    place = _latitude_and_longitude(source, columns)
+    if place and options.metric is None:
+        raise ValueError(
+            f"{' and '.join(map(source.label, place))} look like degrees; pass --metric geo for "
+            "an --eps in m or km, or --metric euclidean to measure in the numbers as they are"
+        )
+    if options.columns is not None:
+        if spherical and len(columns) > 1 and is_longitude_first(*map(source.label, columns[:2])):
+            columns[:2] = columns[1], columns[0]
+        return columns
+    if spherical and place:
+        return place
+    unnamed = all(re.fullmatch(r"(column)?\d+", source.names[column]) for column in columns)
+    if spherical and (len(columns) != 2 or not unnamed):
+        raise _ask(source, "latitude and longitude are not evident", "LATITUDE,LONGITUDE")
+    _refuse_doubtful_names(source, columns, options)
     return columns
 
 
-def _refuse_doubtful(source: Source, columns: Sequence[int]) -> None:
+def _refuse_doubtful_names(source: Source, columns: Sequence[int], options: Options) -> None:
     if not columns:
         raise _ask(source, "no column is left for the coordinates")
-    for column in columns:
+    names = [fold(source.names[column]) for column in columns]
+    for column, name in zip(columns, names, strict=True):
+        label = source.label(column)
         if not source.is_numeric(column):
-            raise _ask(source, f"column {source.label(column)} is not numeric")
-        if _named_like_identifier(source.names[column]):
-            raise _ask(source, f"column {source.label(column)} looks like an ID, index or label")
+            raise _ask(source, f"column {label} is not numeric")
+        if not re.search(r"\w", name) or _has_word(label, _IDENTIFIER, _IDENTIFIER_ALONE):
+            raise _ask(source, f"column {label} looks like an ID or an index")
+        if len(columns) == 1 or options.metric == "precomputed":
+            continue
+        # Beside features that are not x, a last column y is what a model is to predict.
+        if _has_word(label, _LABEL, _LABEL_ALONE) or (
+            name == "y" == names[-1] and "x" not in names
+        ):
+            raise _ask(source, f"column {label} looks like a label")
+        if _has_word(label, _TIME, _TIME_ALONE):
+            raise _ask(source, f"column {label} looks like a time, which --times takes")
+        if {"x", "y"} <= set(names) and name not in {"x", "y", "z"}:
+            raise _ask(source, f"column {label} may not be a coordinate, as x and y are")
 
 
-def refuse_identifiers(source: Source, columns: Sequence[int], points: np.ndarray) -> None:
+def refuse_identifiers(
+    source: Source, columns: Sequence[int], arrays: Sequence[NDArray[Any]]
+) -> None:
     """Ask if the values of one of several columns that nobody named give it away as an ID."""
-    if len(columns) < 2 or len(points) < 3 or points.dtype.kind == "b":
+    if len(columns) < 2 or source.n_rows < 3:
         return
-    for axis in np.flatnonzero((points[1] == points[0] + 1) & (points[2] == points[0] + 2)):
-        if points[0, axis] % 1 == 0 and (np.diff(points[:, axis]) == 1).all():
-            label = source.label(columns[int(axis)])
-            raise _ask(source, f"column {label} counts up like an ID or a row index")
-    for column, values in zip(columns, points.T, strict=True):
+    for column, values in zip(columns, arrays, strict=True):
+        first, second, third = np.ma.filled(values[:3], 0).tolist()
+        if first % 1 == 0 and second == first + 1 == third - 1 and (np.diff(values) == 1).all():
+            raise _ask(source, f"column {source.label(column)} counts up like an ID or a row index")
         # The name alone cannot tell userid from humid.
         if fold(source.names[column]).endswith("id") and not (values % 1 > 0).any():
             raise _ask(source, f"column {source.label(column)} looks like an ID")
 
 
-def names_wanted_column(cells: Sequence[str], arguments: Namespace) -> bool:
+def names_wanted_column(cells: Sequence[str], options: Options) -> bool:
     """Whether a row holds the name of a column that the flags ask for, and so is a header."""
-    flags = (arguments.columns, arguments.weights, arguments.times, arguments.groups)
+    flags = (options.columns, options.weights, options.times, options.groups)
     wanted = {fold(name) for flag in flags if flag for name in flag.split(",")}
-    if arguments.metric in SPHERES:
-        wanted |= LATITUDE
+    if options.metric in SPHERES and latitude_and_longitude(cells):
+        return True
     return any(fold(cell) in wanted for cell in cells if re.search(r"[^\W\d]", cell))
-
-
-def look_geographic(source: Source, columns: Sequence[int]) -> bool:
-    return len(columns) == 2 and _latitude_and_longitude(source, columns) is not None
 
 
 def _named_columns(source: Source, text: str) -> list[int]:
@@ -107,13 +131,9 @@ def _latitude_and_longitude(source: Source, columns: Sequence[int]) -> list[int]
     return pair and [columns[place] for place in pair]
 
 
-def _named_like_identifier(name: str) -> bool:
+def _has_word(name: str, anywhere: set[str], alone: set[str]) -> bool:
     parts = words(name)
-    return (
-        not re.search(r"\w", name)
-        or bool(_IDENTIFIER.intersection(parts))
-        or "".join(parts) in _IDENTIFIER_ALONE
-    )
+    return not anywhere.isdisjoint(parts) or re.sub(r"[\W_]", "", fold(name)) in alone
 
 
 def _ask(source: Source, reason: str, example: str = "A,B") -> ValueError:
@@ -123,8 +143,8 @@ def _ask(source: Source, reason: str, example: str = "A,B") -> ValueError:
 def _listing(source: Source) -> str:
     labels = [source.label(column)[:40] for column in range(len(source.names))]
     listing = f"the columns are: {abridge(labels, 30)}"
-    if sum(not name.strip() for name in source.names) > 1:
-        listing += " (if the names are on a later line, pass --skip)"
+    if advice := source.advice(0):
+        listing += f" (pass {advice})"
     elif len(labels) == 1 and len(labels[0].split()) > 1:
         listing += " (if spaces separate the cells, pass --separator spaces)"
     elif source.style.encoding_is_guess:

@@ -1,5 +1,6 @@
 """Files that appear whole or not at all, and never in place of the input."""
 
+import errno
 import os
 import shutil
 import sys
@@ -8,9 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+_LITTLE_SPACE = 1 << 20
+
 
 def refuse_input(flag: str, name: str, input_name: str) -> None:
     """Raise if `name` is the input file, by any path, link or redirection."""
+    if "-" not in {name, input_name} and Path(input_name).resolve() in Path(name).resolve().parents:
+        raise ValueError(f"{flag} {name} is inside the input, which is never changed; name another")
     with suppress(OSError):  # What does not exist, or is no file, is not the input.
         read = os.fstat(sys.stdin.fileno()) if input_name == "-" else Path(input_name).stat()
         written = os.fstat(sys.stdout.fileno()) if name == "-" else Path(name).stat()
@@ -34,3 +39,18 @@ def staged(flag: str, name: str) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def explaining_failure(what: str, folder: Path) -> Iterator[None]:
+    """Give the cause if `what` cannot be written, which each library reports in its own way."""
+    try:
+        yield
+    except (ImportError, MemoryError, BrokenPipeError):
+        raise
+    except Exception as error:
+        causes = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+        cause = next((cause for cause in causes if cause in str(error)), None)
+        if cause is None and shutil.disk_usage(folder).free < _LITTLE_SPACE:
+            cause = os.strerror(errno.ENOSPC)
+        raise ValueError(f"{what} cannot be written: {cause or error}") from error

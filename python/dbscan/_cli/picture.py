@@ -11,7 +11,7 @@ from dbscan._inputs.settings import SPHERES
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
-def check_picture(name: str, metric: str) -> None:
+def check_picture(name: str, metric: str | None) -> None:
     if Path(name).suffix.lower() not in _SUFFIXES:
         raise ValueError(f"--plot {name}: the name must end in one of {', '.join(_SUFFIXES)}")
     if metric == "precomputed":

@@ -1,101 +1,79 @@
-"""The command's steps, in order."""
+"""The command's steps: read, fit, write."""
 
-import re
 import shutil
 import sys
 import warnings
-from argparse import Namespace
-from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dbscan import Clustering
-from dbscan._cli import writing
-from dbscan._cli.clustering import check_options, cluster, flag
+from dbscan._cli import formats
 from dbscan._cli.columns import abridge
-from dbscan._cli.destination import refuse_input, staged
+from dbscan._cli.destination import explaining_failure, refuse_input, staged
+from dbscan._cli.fitting import Fit, check_options, fit, flag
+from dbscan._cli.options import Options
 from dbscan._cli.progress import showing_progress
-from dbscan._cli.reading import read
 from dbscan._cli.source import Source
 
 
-def run(arguments: Namespace) -> None:
-    check_options(arguments)
-    if arguments.output is None and not sys.stdout.isatty():
-        arguments.output = "-"
+def run(options: Options) -> None:
+    check_options(options)
+    if options.output is None and not sys.stdout.isatty():
+        options = options._replace(output="-")
     with ExitStack() as files:
         caught = files.enter_context(warnings.catch_warnings(record=True))
+        # Every destination is checked before the work, and takes its name only after all of it.
         scratch = Path(files.enter_context(TemporaryDirectory(prefix="dbscan-")))
-        output = _prepare_output(arguments, scratch, files)
-        picture = _prepare_picture(arguments, files)
+        writer, output = None, scratch / "output.txt"
+        if options.output is not None:
+            refuse_input("--output", options.output, options.file)
+            writer = formats.find_writer(options.output)
+            if options.output != "-":
+                output = files.enter_context(staged("--output", options.output))
+        if options.plot is not None:
+            from dbscan._cli.picture import check_picture, save_picture
 
-        with showing_progress(arguments.progress) as progress:
-            source = read(arguments, scratch)
-            if output:
-                writing.check_fits(source, output.suffix)
+            refuse_input("--plot", options.plot, options.file)
+            check_picture(options.plot, options.metric)
+            picture = files.enter_context(staged("--plot", options.plot))
+
+        with showing_progress(options.progress) as progress:
+            source = formats.read(options, scratch)
+            if writer:
+                writer.refuse_unfit(source)
             progress.begin("clustering")
-            result, columns = cluster(source, arguments, progress.advance)
+            found = fit(source, options, progress.advance)
             progress.begin("writing")
-            if output:
-                writing.write(source, writing.Labels(result.labels, result.core), output)
-            labels = [source.label(column) for column in columns]
-            if picture:
-                from dbscan._cli.picture import save_picture
+            if writer:
+                with explaining_failure(f"--output {options.output}", output.parent):
+                    writer.write(source, found.labels, output)
+            if options.plot is not None:
+                with explaining_failure(f"--plot {options.plot}", picture.parent):
+                    save_picture(found.result, found.axes, picture)
 
-                save_picture(result, labels, picture)
-
-        if output and arguments.output == "-":
-            with output.open("rb") as file:
+        if options.output == "-":
+            with explaining_failure("standard output", scratch), output.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
-            sys.stdout.flush()
-    if not arguments.quiet:
+                sys.stdout.flush()
+    if not options.quiet:
         source.notes += dict.fromkeys(str(warning.message) for warning in caught)
-        print(*_summary(source, labels, result, arguments), sep="\n", file=sys.stderr)
+        print(*_summary(source, found, options), sep="\n", file=sys.stderr)
 
 
-def _prepare_output(arguments: Namespace, scratch: Path, files: ExitStack) -> Path | None:
-    if arguments.output is None:
-        return None
-    refuse_input("--output", arguments.output, arguments.file)
-    if arguments.output == "-":
-        return scratch / "output.txt"
-    writing.check_format(arguments.output)
-    return files.enter_context(staged("--output", arguments.output))
-
-
-def _prepare_picture(arguments: Namespace, files: ExitStack) -> Path | None:
-    if arguments.plot is None:
-        return None
-    from dbscan._cli.picture import check_picture
-
-    refuse_input("--plot", arguments.plot, arguments.file)
-    check_picture(arguments.plot, arguments.metric)
-    return files.enter_context(staged("--plot", arguments.plot))
-
-
-def _summary(
-    source: Source, labels: Sequence[str], result: Clustering, arguments: Namespace
-) -> list[str]:
+def _summary(source: Source, found: Fit, options: Options) -> list[str]:
+    result, notes = found.result, list(source.notes)
     eps = f"{result.eps:g}"
     if result.metric == "geo":
         eps = f"{result.eps / 1000:g} km" if result.eps >= 1000 else f"{eps} m"
-    described = re.sub(r"\bmin_\w+", lambda name: flag(name[0]), repr(result))
-    _, *findings = map(str.strip, described.splitlines())
-    notes = source.notes
-    if source.repeated and (names := writing.new_names(source))[0] != "cluster":
-        notes = [
-            *notes,
-            f"the input has a cluster or kind column; the new ones are {abridge(names, 2)}",
-        ]
-    saved = " and ".join(
-        name for name in (arguments.output, arguments.plot) if name and name != "-"
-    )
+    added = [column.name for column in found.labels.columns(source.repeated)]
+    if added[0] != "cluster":
+        notes.append(f"the input has a cluster or kind column; the new ones are {', '.join(added)}")
+    saved = " and ".join(name for name in (options.output, options.plot) if name and name != "-")
     return [
-        f"Rows: {source.n_rows:,}; columns: {abridge(labels, 8)}",
+        f"Rows: {source.n_rows:,}; columns: {abridge(found.axes, 8)}",
         f"Metric: {result.metric}; eps: {eps}; min-pts: {result.min_pts}",
         *(f"Note: {note}" for note in notes),
-        *findings,
+        *result._findings(flag),
         *([f"Wrote {saved}"] if saved else []),
-        *([] if arguments.output else ["Add -o labelled.csv to save the labels."]),
+        *([] if options.output else ["Add -o labelled.csv to save the labels."]),
     ]

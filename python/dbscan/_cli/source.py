@@ -21,7 +21,11 @@ class TextStyle(NamedTuple):
 
 
 class Source(ABC):
-    """Rows under named columns. Rows and columns are addressed by position, from 0."""
+    """Rows under named columns. Rows and columns are addressed by position, from 0.
+
+    A source only converts cells to values. It masks those that have none, and leaves it to the
+    library to decide what becomes of their rows.
+    """
 
     def __init__(self, names: Sequence[str], n_rows: int) -> None:
         self.names = list(names)
@@ -41,17 +45,17 @@ class Source(ABC):
     @abstractmethod
     def is_numeric(self, column: int) -> bool: ...
 
-    @abstractmethod
-    def numbers(self, columns: Sequence[int]) -> Any:
-        """A matrix of these columns, with NaN for each missing value."""
+    def matrix(self, columns: Sequence[int]) -> Any:  # noqa: ARG002
+        """The points in these columns if the file stores them as one matrix, or else None."""
+        return None
 
     @abstractmethod
-    def unrounded(self, column: int, rounded: NDArray[Any]) -> NDArray[Any]:
-        """The column as integers, masked where missing, if it has only those; else `rounded`."""
+    def numbers(self, columns: Sequence[int]) -> list[NDArray[Any]]:
+        """An array for each column."""
 
     @abstractmethod
-    def dates(self, column: int, pattern: str | None, /) -> NDArray[Any]:
-        """The column as datetime64, with NaT for each missing value. `pattern` is strptime's."""
+    def dates(self, column: int) -> NDArray[Any]:
+        """The column as datetime64."""
 
     @abstractmethod
     def keys(self, column: int) -> NDArray[Any]:
@@ -64,10 +68,9 @@ class Source(ABC):
     def database(self) -> "DuckDBPyConnection":
         """A database whose `cells` has the repeated columns, if any, as c0, c1 and so on."""
 
+    @abstractmethod
     def arrow(self) -> "pa.Table":
-        """The repeated columns."""
-        table = self.database().sql("FROM cells").to_arrow_table()
-        return table.rename_columns(self.repeated)
+        """The repeated columns, each with the type that suits its values."""
 
     def label(self, column: int) -> str:
         """The column as messages name it."""
@@ -76,7 +79,13 @@ class Source(ABC):
     def locate(self, row: int) -> str:
         return f"row {row + 1}"
 
+    def advice(self, row: int) -> str:  # noqa: ARG002
+        """The flag that would leave this row out, if it may be a title or a footer."""
+        return ""
+
     def bad_cell(self, row: int, column: int, problem: str) -> ValueError:
         text = self.cell(row, column).strip()
         shown = repr(text[:60]) if text else "an empty cell"
+        if advice := self.advice(row):
+            problem += f"; or pass {advice}"
         return ValueError(f"{self.locate(row)}, column {self.label(column)}: {shown} {problem}")

@@ -7,6 +7,9 @@ import chardet
 
 from dbscan._cli.source import TextStyle
 
+#: A pattern for a quoted cell. The quote of 5" opens none.
+QUOTED = r'(?<!\w)(?:"[^"]*")+'
+
 # Unicode, and the code pages that Windows saves in.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"),
@@ -26,8 +29,7 @@ def read_text(data: bytes, encoding: str | None) -> tuple[str, TextStyle]:
     # DuckDB refuses lines of only spaces, and more than one kind of line end.
     mixed = returns and not returns == text.count("\r\n") == text.count("\n")
     if mixed or (" " in text and re.search(r"\n +\r?$", text, re.MULTILINE)):
-        # Quoted cells stay as they are. The quote of 5" opens none.
-        untidy = r'((?<!\w)(?:"[^"]*")+)|(?:\r\n?|\n)(?: +(?![^\r\n]))?'
+        untidy = rf"({QUOTED})|(?:\r\n?|\n)(?: +(?![^\r\n]))?"
         text = re.sub(untidy, lambda match: match[1] or "\n", text)
     return text, style
 
@@ -40,8 +42,8 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, TextStyle]:
         )["encoding"]
         if encoding is None:
             raise ValueError(
-                "the file is not text in a known encoding; pass --encoding, or give a file whose "
-                "name ends in .csv, .tsv, .parquet, .npy, .npz, .mat, .las or .laz"
+                "the file is not text in a known encoding; pass --encoding, or give a file in one "
+                "of the formats that dbscan --help lists"
             )
         encoding = "utf-8" if encoding == "ascii" else encoding
         guessed = not encoding.startswith("utf")

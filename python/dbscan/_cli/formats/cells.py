@@ -1,0 +1,211 @@
+"""Cells held in DuckDB just as they were read, and their values as numbers, dates and keys."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
+
+import numpy as np
+from duckdb import ConstantExpression, DuckDBPyConnection
+from numpy.typing import NDArray
+
+from dbscan._cli.formats import numerals
+from dbscan._cli.formats.numerals import is_blank, is_value, trimmed
+from dbscan._cli.options import Options
+from dbscan._cli.source import Source
+from dbscan._inputs.arrays import is_large
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
+_ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
+
+
+class Cells(Source):
+    """A source whose rows are the table or view `cells`."""
+
+    #: The words that stand for a missing key. A format that has nulls of its own needs none.
+    missing_keys = numerals.NO_VALUE - {"None"}
+
+    def __init__(
+        self, connection: DuckDBPyConnection, names: Sequence[str], options: Options
+    ) -> None:
+        self._connection = connection
+        self._options = options
+        self._types = [str(kind) for kind in connection.sql("FROM cells").types]
+        self._marks: dict[int, str] = {}  # The decimal mark of each column read as numbers.
+        super().__init__(names, self._query("SELECT count(*) FROM cells")[0][0])
+
+    def database(self) -> DuckDBPyConnection:
+        return self._connection
+
+    def candidates(self) -> list[int]:
+        # A separator at the end of each line makes a column with no name and no values.
+        return [
+            column
+            for column, name in enumerate(self.names)
+            if name.strip() or self._any(f"{trimmed(column)} <> ''")
+        ]
+
+    def is_numeric(self, column: int) -> bool:
+        cells = [row[column] for row in self._head if row[column]]
+        return 2 * sum(map(is_value, cells)) >= max(len(cells), 1)
+
+    def cell(self, row: int, column: int) -> str:
+        return str(self._query(f"SELECT {trimmed(column)} FROM cells LIMIT 1 OFFSET {row}")[0][0])
+
+    def numbers(self, columns: Sequence[int]) -> list[NDArray[Any]]:
+        mark: str = self._options.decimal or "."
+        # Where a comma is the usual decimal mark, even a cell that converts can be in doubt.
+        if self.style.separator == ";":
+            mark = self._decimal_mark(columns)
+        arrays = self._select([self._plain_number(column, mark) for column in columns])
+        if any(hasattr(values, "mask") for values in arrays):
+            mark = self._decimal_mark(columns)
+            arrays = [self._written_numbers(column, mark) for column in columns]
+        self._marks |= dict.fromkeys(columns, mark)
+        return list(map(self._unrounded, columns, arrays))
+
+    def dates(self, column: int) -> NDArray[Any]:
+        self._connection.execute("SET TimeZone = 'UTC'")
+        text, pattern = trimmed(column), self._options.time_format
+        problem = "is not a date with the year first; pass --time-format, such as '%d/%m/%Y %H:%M'"
+        if pattern is not None and self._types[column] == "VARCHAR":
+            text = f"coalesce(try_strptime({text}, {ConstantExpression(pattern)})::VARCHAR, '')"
+            problem = f"does not fit --time-format {pattern!r}"
+        elif self.is_numeric(column):
+            problem = "is not a date; for times that are numbers, give --time-eps without a unit"
+        # Nanoseconds span only the years 1678 to 2261, so they are kept for cells that have them.
+        fine = self._any(rf"regexp_matches({text}, '\.\d{{7}}')")
+        moment = (
+            f"epoch_ns(TRY_CAST({text} AS TIMESTAMPTZ_NS))"
+            if fine
+            else f"epoch_us(TRY_CAST({text} AS TIMESTAMPTZ))"
+        )
+        ticks, zoned, missing = self._select(
+            [
+                f"if(regexp_full_match({text}, '{_DATE}'), {moment}, NULL)",
+                f"regexp_full_match({text}, '{_ZONED}')",
+                is_blank(column),
+            ]
+        )
+        unread = np.flatnonzero(np.ma.getmask(ticks))
+        self._refuse_unread(column, unread, missing[unread], problem)
+        if zoned.any() and (local := ~zoned & ~missing).any():
+            raise self.bad_cell(int(local.argmax()), column, "has no time zone, but others have")
+        filled: NDArray[np.int64] = np.ma.filled(ticks, np.iinfo(np.int64).min)
+        return filled.view("datetime64[ns]" if fine else "datetime64[us]")
+
+    def keys(self, column: int) -> NDArray[Any]:
+        key = f"nfc_normalize({trimmed(column)})"
+        missing = {"", *(self.missing_keys if self._types[column] == "VARCHAR" else ["nan"])}
+        if self._any(f"{key} <> 'NA' AND regexp_full_match({key}, '[A-Z]{{2}}')"):
+            missing.discard("NA")  # Among codes like it, NA is Namibia or North America.
+        self._connection.execute(
+            f"CREATE TYPE key AS ENUM (SELECT DISTINCT {key} FROM cells WHERE "
+            f"{key} NOT IN ({', '.join(str(ConstantExpression(word)) for word in missing)}))"
+        )
+        spellings: dict[str, str] = {}
+        for text in sorted(self._query("SELECT enum_range(NULL::key)[:10_000]")[0][0]):
+            first = spellings.setdefault(normalize("NFKC", text).casefold().rstrip("."), text)
+            if first != text:
+                self.notes.append(f"{first!r} and {text!r} look alike, but are two groups")
+                break
+        return self._select([f"enum_code(TRY_CAST({key} AS key))"])[0]
+
+    def arrow(self) -> "pa.Table":
+        import pyarrow as pa
+
+        return pa.table(list(map(self._typed, range(len(self.names)))), names=self.names)
+
+    def _typed(self, column: int) -> Any:
+        """The column as numbers if it was clustered on or nothing is lost, and else as text."""
+        import pyarrow as pa
+
+        text, sql = trimmed(column), f"c{column}"
+        mark = self._marks.get(column) or next(iter(self._marks.values()))
+        conversions = numerals.lossless(text, mark)
+        fitting = (
+            to for to, works in conversions if not self._any(f"{text} <> '' AND NOT {works}")
+        )
+        if self._any(f"{text} <> ''"):
+            sql = next(fitting, sql)
+        if column in self._marks and sql == f"c{column}":
+            return pa.array(self._unrounded(column, self._written_numbers(column, mark)))
+        return self._connection.sql(f"SELECT {sql} FROM cells").to_arrow_table().column(0)
+
+    @cached_property
+    def _head(self) -> list[tuple[Any, ...]]:
+        rows = max(20, 2000 // len(self.names))
+        return self._query(f"SELECT COLUMNS(*)::VARCHAR FROM cells LIMIT {rows}")
+
+    def _query(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._connection.execute(sql).fetchall()
+
+    def _any(self, condition: str) -> bool:
+        return bool(self._query(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
+
+    def _select(self, expressions: Sequence[str], where: str = "true") -> list[NDArray[Any]]:
+        """An array for each expression, masked where it is NULL."""
+        named = ", ".join(f"{sql} AS e{index}" for index, sql in enumerate(expressions))
+        query = f"SELECT {named} FROM cells WHERE {where}"
+        return list(self._connection.sql(query).fetchnumpy().values())
+
+    def _plain_number(self, column: int, mark: str) -> str:
+        return numerals.plain(f"c{column}", mark if self._types[column] == "VARCHAR" else ".")
+
+    def _written_numbers(self, column: int, mark: str) -> NDArray[Any]:
+        plain = self._plain_number(column, mark)
+        [values] = self._select([plain])
+        odd = np.flatnonzero(np.ma.getmask(values))
+        if odd.size:  # Patterns are slow, so only these cells meet them.
+            written = numerals.written(trimmed(column), mark, self._options.decimal is not None)
+            numbers, blank = self._select([written, is_blank(column)], f"{plain} IS NULL")
+            unread = np.ma.getmaskarray(numbers)
+            problem = f"is not a number like 1234{mark}5; correct it, or see --decimal in --help"
+            self._refuse_unread(column, odd[unread], blank[unread], problem)
+            values[odd] = numbers
+        return values
+
+    def _unrounded(self, column: int, values: NDArray[Any]) -> NDArray[Any]:
+        """Read the column again as integers if it holds some that float64 cannot."""
+        known = np.ma.filled(values, 0)
+        if is_large(known) and is_large(known[np.isfinite(known)]):
+            for kind in ("BIGINT", "UBIGINT"):
+                [whole] = self._select([numerals.whole(trimmed(column), kind)])
+                if np.array_equal(np.ma.getmaskarray(whole), np.ma.masked_invalid(values).mask):
+                    return whole
+        return values
+
+    def _decimal_mark(self, columns: Sequence[int]) -> str:
+        """The mark that these columns use. The less usual one must not pass for thousands."""
+        if self._options.decimal:
+            return self._options.decimal
+        usual, other = ",." if self.style.separator == ";" else ".,"
+        texts = [column for column in columns if self._types[column] == "VARCHAR"]
+        if any(self._any(numerals.has_fraction(f"c{column}", usual)) for column in texts):
+            return usual
+        fractions = {column: numerals.has_fraction(f"c{column}", other) for column in texts}
+        marked = [column for column in texts if self._any(fractions[column])]
+        if not marked:
+            return usual
+        for column in marked:
+            thousands = numerals.may_be_thousands(trimmed(column), other)
+            if self._any(f"{fractions[column]} AND NOT {thousands}"):
+                return other
+        [found] = self._select([f"coalesce({fractions[marked[0]]}, false)"])
+        raise self.bad_cell(
+            int(found.argmax()),
+            marked[0],
+            f"can be read in two ways; pass --decimal '{other}' if it has decimals, "
+            f"or --decimal '{usual}' if it has thousands",
+        )
+
+    def _refuse_unread(
+        self, column: int, rows: NDArray[np.intp], missing: NDArray[np.bool_], problem: str
+    ) -> None:
+        """Rows that did not convert are wrong unless merely missing, or if they are all rows."""
+        wrong = rows if len(rows) == self.n_rows else rows[~missing]
+        if len(wrong):
+            raise self.bad_cell(int(wrong[0]), column, problem)

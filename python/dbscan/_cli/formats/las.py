@@ -1,0 +1,178 @@
+"""LAS and LAZ scans.
+
+laspy reads and writes the points. The variable-length records (VLRs), which hold the coordinate
+system and describe the extra fields, are carried over as bytes, since laspy alters those that it
+parses.
+"""
+
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import laspy
+import lazrs  # noqa: F401 (without it, laspy fails only on reaching compressed data)
+import numpy as np
+from laspy.extradims import get_id_for_extra_dim_type
+from laspy.vlrs.known import ExtraBytesStruct, ExtraBytesVlr
+from laspy.vlrs.vlrlist import VLRList
+
+from dbscan._cli.formats import naming_file
+from dbscan._cli.formats.arrays import Arrays
+from dbscan._cli.labels import Labels
+from dbscan._cli.options import Options
+from dbscan._cli.source import Source
+
+_EXTRA_FIELDS = ("LASF_Spec", 4)
+# These records describe how the input's points were compressed and laid out.
+_LAYOUT_OWNERS = {"laszip encoded", "copc"}
+
+
+class Scan(Arrays):
+    """Each field is a column, and x, y and z are in the file's own units."""
+
+    def __init__(self, path: Path, options: Options, scratch: Path) -> None:
+        with naming_file(path, "LAS or LAZ"), path.open("rb") as file, _catching_panics():
+            reader = laspy.open(file, closefd=False, read_evlrs=False)
+            self.header = header = reader.header
+            points = reader.read_points(-1)
+            if len(points) != header.point_count:
+                raise ValueError(f"it ends after {len(points):,} of {header.point_count:,} points")
+            self.vlrs, self.evlrs = _read_records(file, header)
+            self.extra_fields = _describe_extra_fields(self.vlrs + self.evlrs, header.point_format)
+            point_format = _point_format(header.point_format.id, self.extra_fields)
+            self.points = points.array.view(point_format.dtype())
+        record = laspy.ScaleAwarePointRecord(
+            self.points, point_format, header.scales, header.offsets
+        )
+        no_data = {f.format_name(): f.no_data for f in self.extra_fields if f.data_type}
+        columns = {}
+        for stored in point_format.dimension_names:
+            name = stored.lower() if stored in {"X", "Y", "Z"} else stored
+            values: Any = np.asarray(record[name])
+            if no_data.get(name) is not None:
+                values = np.ma.array(values, mask=self.points[name] == no_data[name])
+            if values.ndim == 1:
+                columns[name] = values
+            else:
+                columns |= {f"{name}_{n}": part for n, part in enumerate(values.T, 1)}
+        super().__init__(None, columns, options, scratch)
+        self.repeated = self.names
+        self.coordinates = [0, 1, 2]
+
+
+def check(source: Source) -> None:
+    if not isinstance(source, Scan):
+        raise ValueError("--output: only LAS or LAZ input can be saved as LAS or LAZ; try .csv")
+    if source.header.global_encoding.waveform_data_packets_internal:
+        raise ValueError(
+            "--output: the scan has waveforms inside it, which LAS or LAZ output would lose; "
+            "save it as .parquet, .csv or .npy"
+        )
+    if source.header.global_encoding.waveform_data_packets_external:
+        source.notes.append("the waveforms stay in the input's .wdp file; copy it for the output")
+
+
+def write(source: Source, labels: Labels, path: Path) -> None:
+    assert isinstance(source, Scan)
+    added = labels.columns(source.repeated)
+    fields = list(source.extra_fields)
+    for name, values, description, _ in added:
+        kind = get_id_for_extra_dim_type(np.dtype("i4") if values.dtype == "i8" else values.dtype)
+        fields.append(ExtraBytesStruct(name.encode(), kind, description.encode()))
+        fields[-1].options = 0  # It declares no range.
+    point_format = _point_format(source.header.point_format.id, fields)
+    points = np.empty(source.n_rows, point_format.dtype())
+    old = source.points.view(np.uint8).reshape(source.n_rows, -1)
+    points.view(np.uint8).reshape(source.n_rows, -1)[:, : old.shape[1]] = old
+    for column in added:
+        points[column.name] = column.values
+
+    def kept(records: list[laspy.VLR]) -> VLRList:
+        return VLRList(
+            record
+            for record in records
+            if record.user_id not in _LAYOUT_OWNERS
+            and (record.user_id, record.record_id) != _EXTRA_FIELDS
+        )
+
+    header = source.header.copy()
+    # Extra fields came with LAS 1.4, and PDAL ignores them in an older version.
+    header.set_version_and_point_format(
+        max(header.version, laspy.header.Version(1, 4)), point_format
+    )
+    described = laspy.VLR(*_EXTRA_FIELDS, "Extra Bytes Record", b"".join(map(bytes, fields)))
+    header.vlrs[:] = [*kept(source.vlrs), described]
+    header.extra_vlr_bytes = b""
+    compress = path.suffix == ".laz"
+    # Ignoring errors leaves the bytes of an accented name as they are.
+    with laspy.open(
+        path, "w", header=header, do_compress=compress, encoding_errors="ignore"
+    ) as out:
+        out.write_points(laspy.PackedPointRecord(points, point_format))
+        out.write_evlrs(kept(source.evlrs))
+
+
+def _read_records(file: BinaryIO, header: laspy.LasHeader) -> tuple[list[Any], list[Any]]:
+    """The records before the points, and the extended ones after them."""
+
+    def read(start: int, count: int, layout: str) -> list[laspy.VLR]:
+        file.seek(start)
+        records = []
+        for _ in range(count):
+            owner, number, size, text = struct.unpack(layout, file.read(struct.calcsize(layout)))
+            owner, text = (field.partition(b"\0")[0] for field in (owner, text))
+            if layout == extended:  # laspy writes only ASCII here.
+                text = text.decode("ascii", "replace").encode("ascii", "replace")
+            records.append(laspy.VLR(owner.decode(), number, text, file.read(size)))
+        return records
+
+    ordinary, extended = "<2x16sHH32s", "<2x16sHQ32s"
+    file.seek(94)  # Here the header gives its own size, the points' offset and the record count.
+    header_size, count = struct.unpack("<H4xI", file.read(10))
+    return (
+        read(header_size, count, ordinary),
+        read(header.start_of_first_evlr, header.number_of_evlrs, extended),
+    )
+
+
+def _describe_extra_fields(
+    records: list[laspy.VLR], point_format: laspy.PointFormat
+) -> list[ExtraBytesStruct]:
+    """Descriptors for all the extra bytes of a point. laspy heeds only one record of them."""
+    unnamed = point_format.num_extra_bytes
+    merged = ExtraBytesVlr()
+    if unnamed:
+        parts = (r.record_data for r in records if (r.user_id, r.record_id) == _EXTRA_FIELDS)
+        merged.parse_record_data(b"".join(parts))
+    fields: list[ExtraBytesStruct] = merged.extra_bytes_structs
+    unnamed -= sum(field.dtype().itemsize for field in fields)
+    return [*fields, ExtraBytesStruct(b"ExtraBytes", (0, unnamed))] if unnamed > 0 else fields
+
+
+def _point_format(number: int, extra_fields: list[ExtraBytesStruct]) -> laspy.PointFormat:
+    described = ExtraBytesVlr()
+    described.extra_bytes_structs = extra_fields
+    point_format = laspy.PointFormat(number)
+    for field in described.type_of_extra_dims():
+        point_format.add_extra_dimension(field)
+    return point_format
+
+
+@contextmanager
+def _catching_panics() -> Iterator[None]:
+    """The LAZ decoder can panic on damaged data: it then prints, and raises no Exception."""
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":
+            raise ValueError("its compressed points are damaged") from None
+        raise
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

@@ -1,0 +1,84 @@
+"""How numbers are written in text. Most of these functions return a DuckDB expression."""
+
+import re
+
+#: What programs write in place of a value. Na, for sodium, is not among them.
+NO_VALUE = frozenset({"nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N"})
+
+_NUMBER = re.compile(
+    r"\s*[-+\u2212]?(?=[.,]?\d)(\d*|\d{1,3}([\s'.,])\d{3}(\2\d{3})*)(\.\d*|,\d+)?(e[-+]?\d+)?\s*",
+    re.IGNORECASE,
+)
+
+
+def looks_like_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def is_value(text: str) -> bool:
+    """Whether the text is a number, or what a program writes in place of one."""
+    word = text.strip()
+    return looks_like_number(text) or word in NO_VALUE or word.lstrip("-+").lower() == "inf"
+
+
+def trimmed(column: int) -> str:
+    """The cell without the spaces around it. It is never NULL."""
+    return f"trim(coalesce(c{column}::VARCHAR, ''), ' \t\u00a0\u202f')"
+
+
+def is_blank(column: int) -> str:
+    """Whether the cell has no digit, as NA and a dash have none, or is the error #DIV/0!."""
+    return rf"regexp_full_match({trimmed(column)}, '\PN*|#\D.*')"
+
+
+def plain(cell: str, mark: str) -> str:
+    """The cell as a float, or NULL unless it is a bare number with this decimal mark."""
+    if mark == ",":
+        cell = f"if(contains({cell}, '.'), NULL, replace({cell}, ',', '.'))"
+    return f"TRY_CAST({cell} AS DOUBLE)"
+
+
+def written(text: str, mark: str, mark_is_certain: bool) -> str:
+    """A slower `plain` that also reads a typeset minus, and marks between thousands."""
+    other = "," if mark == "." else "."
+    text = f"replace({text}, '\u2212', '-')"
+    between = f"[{other} ''\u00a0\u202f]"
+    grouped = rf"[-+]?[1-9]\d?\d?({between}\d{{3}})+([{mark}]\d*)?"
+    doubtful = "" if mark_is_certain else rf"[-+]?\d+[{other}]\d+"
+    bare = (
+        f"CASE WHEN regexp_full_match({text}, '{doubtful}') THEN NULL "
+        f"WHEN regexp_full_match({text}, '{grouped}') "
+        f"THEN regexp_replace({text}, '{between}', '', 'g') "
+        f"WHEN NOT contains({text}, '{other}') THEN {text} END"
+    )
+    return f"TRY_CAST(replace({bare}, ',', '.') AS DOUBLE)"
+
+
+def whole(text: str, kind: str) -> str:
+    """The text as an integer of this type, or NULL. A bare cast would round 1.5."""
+    return rf"TRY_CAST(if(regexp_full_match({text}, '[-+]?\d+'), {text}, NULL) AS {kind})"
+
+
+def has_fraction(cell: str, mark: str) -> str:
+    fraction = rf"'^[^{mark}]*[{mark}]\d+([eE][-+]?\d+)?\s*$'"
+    return f"contains({cell}, '{mark}') AND regexp_matches({cell}, {fraction})"
+
+
+def may_be_thousands(text: str, mark: str) -> str:
+    return rf"regexp_full_match({text}, '[^\d]?[1-9]\d?\d?[{mark}]\d{{3}}')"
+
+
+def lossless(text: str, mark: str) -> list[tuple[str, str]]:
+    """Conversions to a number, each with the condition under which it loses nothing.
+
+    Codes such as 007, +44 and 1E5 meet no condition, and nor do more digits than float64 keeps.
+    """
+    integers = [f"TRY_CAST({text} AS {kind})" for kind in ("BIGINT", "UBIGINT")]
+    number = plain(text, mark)
+    decimal = rf"-?(0|[1-9]\d*)([{mark}]\d+)?([eE][-+]\d\d?)?"
+    digits = rf"length(trim(regexp_replace({text}, '[eE].*|\D', '', 'g'), '0'))"
+    exact = f"length({text}) <= 15 OR {number}::VARCHAR = replace({text}, ',', '.')"
+    return [
+        *((value, f"({value}::VARCHAR IS NOT DISTINCT FROM {text})") for value in integers),
+        (number, f"(regexp_full_match({text}, '{decimal}') AND ({exact} OR {digits} <= 15))"),
+    ]
