@@ -137,6 +137,22 @@ def test_a_shuffled_frame_is_refused_until_it_is_persisted(request, method, shuf
         assert_labelled(frame.assign(cluster=cluster(frame)).compute())
 
 
+@pytest.mark.parametrize(
+    "reorder",
+    [
+        lambda frame: dd.from_pandas(NAMES, 1).merge(frame, on="key"),
+        lambda frame: frame.sort_values("mass"),
+    ],
+    ids=["small left side", "sorted files"],
+)
+def test_an_order_that_depends_on_how_dask_joins_the_files(files, reorder):
+    frame = reorder(dd.read_parquet(files))
+    with pytest.raises(ValueError, match="no fixed order"):
+        cluster(frame)
+    frame = frame.persist()
+    assert_labelled(frame.assign(cluster=cluster(frame))[["x", "y", "cluster"]].compute())
+
+
 def test_persisting_only_the_points_is_not_enough():
     frame = dd.from_pandas(TABLE, npartitions=4).shuffle("key")
     points = frame[["x", "y"]].persist()

@@ -82,13 +82,14 @@ def example_rows(collection: Any, name: str) -> Any:
     return np.zeros((1, *collection.shape[1:]), collection.dtype)
 
 
-def refuse_shuffled(collection: Any, name: str) -> None:
+def refuse_shuffled(collection: Any, name: str, *, reordered: bool = False) -> None:
     """Labels go by position, and a shuffle can order its rows differently in each computation.
 
     Comparing two reads would not be enough. The order also depends on which columns are selected,
     so the points can come out alike twice, and the frame that they came from in another order.
+    `reordered` says that the caller has found such a step that the task names do not show.
     """
-    if not _SHUFFLE_TASKS.isdisjoint(map(key_split, collection.__dask_graph__())):
+    if reordered or not _SHUFFLE_TASKS.isdisjoint(map(key_split, collection.__dask_graph__())):
         raise InputValueError(
             name,
             "comes from a shuffle, such as sort_values, set_index, merge or drop_duplicates, so "
@@ -99,13 +100,13 @@ def refuse_shuffled(collection: Any, name: str) -> None:
 
 
 def _delayed(collection: Any, name: str) -> list[Delayed]:
-    refuse_shuffled(collection, name)
     if isinstance(collection, da.Array):
+        refuse_shuffled(collection, name)
         whole_rows = collection.rechunk({1: -1}) if collection.numblocks[1:] > (1,) else collection
         return list(whole_rows.to_delayed().ravel())
     from dbscan._dask.frames import partitions_of
 
-    return partitions_of(collection)
+    return partitions_of(collection, name)
 
 
 def _digests(collection: Any, chunks: Sequence[Delayed]) -> list[Any]:

@@ -14,17 +14,22 @@ import pandas as pd
 from dask._collections import new_collection
 from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
 from dask.dataframe.dask_expr._expr import MapPartitions, Partitions, Sample, Split
+from dask.dataframe.dask_expr._merge import Merge
+from dask.dataframe.dask_expr._shuffle import BaseSetIndexSortValues
 from dask.dataframe.dask_expr.io.io import FusedIO
+from dask.dataframe.dask_expr.io.parquet import ReadParquet
 from dask.delayed import Delayed
 
 from dbscan._dask.chunks import refuse_shuffled
 from dbscan._inputs.errors import InputValueError
 
 _TUNING = "optimization.tune.active"
+_ASSIGNED = "the frame that gets the labels"
 
 
-def partitions_of(frame: Any) -> list[Delayed]:
+def partitions_of(frame: Any, name: str) -> list[Delayed]:
     """The frame's own partitions, unless tuning could change its rows as well as their division."""
+    _check_order(frame, name)
     if list(frame.expr.find_operations((MapPartitions, Sample, Split))):
         return list(frame.to_delayed())
     with dask.config.set({_TUNING: False}):
@@ -33,9 +38,23 @@ def partitions_of(frame: Any) -> list[Delayed]:
 
 def label_column(frame: Any, labels: da.Array) -> Any:
     """The labels as a Series with the index and the partitions of `frame`."""
-    refuse_shuffled(frame, "the frame that gets the labels")
+    _check_order(frame, _ASSIGNED)
     # Only the index is needed, but the optimiser keeps a column in step with the rest of the frame.
     return new_collection(_LabelColumn(frame[list(frame.columns[:1])].expr, labels))
+
+
+def _check_order(frame: Any, name: str) -> None:
+    """Some sorts and merges need no shuffle, and reorder the rows within each partition.
+
+    The order that they give then depends on the tuning. A merge follows the order of its left side.
+    """
+    reordered = any(
+        (not isinstance(step, Merge) or (step.left.npartitions == 1 and step.how == "inner"))
+        and step.npartitions > 1
+        and list(step.find_operations(ReadParquet))
+        for step in frame.expr.find_operations((BaseSetIndexSortValues, Merge))
+    )
+    refuse_shuffled(frame, name, reordered=reordered)
 
 
 class _LabelColumn(CumulativeAggregations):
@@ -80,4 +99,4 @@ def _check_rows(rows: int, labels: int) -> None:
     if rows != labels:
         reason = f"has {rows} rows where the points had {labels}"
         way_out = "assign the labels to the frame that the points came from"
-        raise InputValueError("the frame that gets the labels", reason, way_out)
+        raise InputValueError(_ASSIGNED, reason, way_out)
