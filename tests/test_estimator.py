@@ -68,7 +68,7 @@ def assert_same_as_scikit_learn(data, parameters, weighted):
     weights = np.random.default_rng(0).integers(-1, 4, data.shape[0]) if weighted else None
     theirs = sklearn.cluster.DBSCAN(**parameters).fit(data, sample_weight=weights)
     ours = DBSCAN(**parameters).fit(data, sample_weight=weights)
-    assert {name for name in vars(ours) if name[0] != "_"} == set(vars(theirs))
+    assert {name for name in vars(ours) if name[0] != "_"} == {*vars(theirs), "scale"}
     assert ours.labels_.flags.writeable
     for name in ("labels_", "core_sample_indices_", "components_"):
         found, wanted = getattr(ours, name), getattr(theirs, name)

@@ -189,7 +189,7 @@ def _new_options(settings: Settings) -> _core.Options:
     if settings.metric != "precomputed":
         options.metric = settings.metric
     options.p = settings.p
-    options.period = list(settings.period)
+    options.period = list(settings.scaled_period)
     options.border = settings.border
     options.min_cluster_size = settings.min_cluster_size
     options.nan = settings.nan

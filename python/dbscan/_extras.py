@@ -7,6 +7,7 @@ from types import ModuleType
 _PACKAGES = {
     "dask": '"dask[array,dataframe,distributed]"',
     "distributed": '"dask[array,dataframe,distributed]"',
+    **dict.fromkeys(["geopandas", "pyogrio", "pyproj", "shapely"], "geopandas"),
     "laspy": '"laspy[lazrs]"',
     "sklearn": "scikit-learn",
     **dict.fromkeys(["chardet", "duckdb"], "chardet duckdb tqdm"),

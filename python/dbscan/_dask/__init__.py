@@ -36,4 +36,7 @@ def cluster(points: Any, eps: float, min_pts: int, settings: Settings, weights: 
     if settings.metric == "precomputed":
         way_out = "pass coordinates, or call points.compute() first"
         raise InputValueError("metric", f"'precomputed' {_UNSUPPORTED}", way_out)
+    if settings.standardise:
+        way_out = "pass the lengths that points.std(axis=0).compute() gives"
+        raise InputValueError("scale", f"'std' {_UNSUPPORTED}", way_out)
     return lazy_labels(plan(points, eps, min_pts, settings, weights))

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from dbscan._dask.arrays import Floats, Mask
 from dbscan._inputs.settings import SPHERES, Settings
-from dbscan._results.unit_vectors import directions, on_sphere
-
-EARTH_RADIUS = 6_371_008.8
+from dbscan._results.unit_vectors import EARTH_RADIUS, directions, on_sphere
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Space:
 
     @classmethod
     def of(cls, settings: Settings, eps: float, columns: int) -> Self:
-        metric, period = settings.metric, settings.period or (math.inf,)
+        metric, period = settings.metric, settings.scaled_period or (math.inf,)
         periods = period * columns if len(period) == 1 else period
         # The slack is far above the rounding of a unit vector, or of a sum with a period.
         if metric in SPHERES:

@@ -15,9 +15,10 @@ from sklearn.utils import validation
 from dbscan import _engine
 from dbscan._estimators.samples import Samples, in_scikit_learns_terms, read_samples, unmasked
 from dbscan._functions.cluster import fit
+from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.names import check_indexes
 from dbscan._inputs.problem import check_problem
-from dbscan._inputs.settings import Settings, check_settings
+from dbscan._inputs.settings import Scale, Settings, check_settings
 from dbscan._results.fitted import Fitted
 from dbscan._results.predict import Predictor
 from dbscan._results.stored import check_format
@@ -69,6 +70,9 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         The power of "minkowski".
     n_jobs : int, default=None
         The most threads to use. None means every CPU available, capped by OMP_NUM_THREADS.
+    scale : "std", float or array-like of shape (n_features,), default=None
+        What to divide the features by before measuring, as in `dbscan.cluster`. It goes with the
+        fast metrics, and `components_` stays in the units of `X`.
 
     Attributes
     ----------
@@ -85,6 +89,31 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
+
+    def __init__(
+        self,
+        eps: float = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        n_jobs: int | None = None,
+        scale: Scale = None,
+    ) -> None:
+        super().__init__(
+            eps,
+            min_samples=min_samples,
+            metric=metric,
+            metric_params=metric_params,
+            algorithm=algorithm,
+            leaf_size=leaf_size,
+            p=p,
+            n_jobs=n_jobs,
+        )
+        self.scale = scale
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:  # noqa: ARG002
         """Cluster the rows of `X`, which holds features or precomputed distances."""
@@ -148,7 +177,7 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
             if "distances" in model:  # Version 1 kept a clustering only of precomputed distances.
                 model["clustering"] = model.pop("distances")
             model["version"] = _FORMAT_VERSION
-        super().__setstate__(state)
+        super().__setstate__({"scale": None} | state)
 
     def _solve(self, samples: Samples, weights: Any) -> Solution:
         X, exact = samples
@@ -157,13 +186,19 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         min_pts = min(int(self.min_samples), np.iinfo(np.int64).max)
         options = _engine_options(search, X)
         if options is None:
+            if self.scale is not None:
+                reason = "needs dense input and one of the fast metrics"
+                raise InputValueError("scale", reason, "put a scaler before DBSCAN in a pipeline")
             settings = check_settings("precomputed", threads=threads)
             self._check_finite(X)
             return _cluster(_neighbour_graph(search, X), 0.5, min_pts, settings, weights)
 
         options["threads"] = threads
-        if self.metric == "precomputed" or exact is not X:  # `components_` cannot predict these.
-            result = fit(exact, search.radius, min_pts, weights=weights, **options)
+        # In these cases `components_` is not enough to predict with.
+        if self.metric == "precomputed" or exact is not X or self.scale is not None:
+            result = fit(
+                exact, search.radius, min_pts, scale=self.scale, weights=weights, **options
+            )
             self._model["clustering"] = result
             return result.labels.copy(), result.core
         self._model["engine"] = options

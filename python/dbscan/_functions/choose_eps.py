@@ -11,7 +11,7 @@ from dbscan import _engine
 from dbscan._engine import Progress
 from dbscan._inputs.errors import InputTypeError, show
 from dbscan._inputs.problem import check_search
-from dbscan._inputs.settings import Metric, NanRule, Settings, check_count, check_settings
+from dbscan._inputs.settings import Metric, NanRule, Scale, Settings, check_count, check_settings
 from dbscan._results.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -22,9 +22,10 @@ def k_distances(
     points: Any,
     min_pts: int,
     *,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
+    scale: Scale = None,
     weights: ArrayLike | None = None,
     nan: NanRule = "raise",
     threads: int | None = None,
@@ -39,7 +40,7 @@ def k_distances(
     array([1., 1., 0., 0.])
     """
     min_pts = check_count(min_pts, "min_pts")
-    settings = check_settings(metric, p, period, nan=nan, threads=threads)
+    settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     problem = check_search(points, settings, weights)
     distances = _engine.k_distances(problem, min_pts, progress)
     if problem.coordinates.rounding:
@@ -52,9 +53,10 @@ def sweep(
     eps_values: Iterable[float],
     min_pts: int,
     *,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
+    scale: Scale = None,
     weights: ArrayLike | None = None,
     nan: NanRule = "raise",
     threads: int | None = None,
@@ -67,7 +69,7 @@ def sweep(
     >>> sweep([0, 1, 3, 4], [0.5, 1, 2], min_pts=2).n_clusters
     array([0, 2, 1])
     """
-    settings = check_settings(metric, p, period, nan=nan, threads=threads)
+    settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     values, min_pts = _check_eps_values(eps_values, settings), check_count(min_pts, "min_pts")
     problem = check_search(points, settings, weights)
     problem.coordinates.check_rounding(min(values, default=np.inf))

@@ -11,7 +11,15 @@ from dbscan._extras import require
 from dbscan._inputs.arrays import column_names, is_dask
 from dbscan._inputs.points import is_ready
 from dbscan._inputs.problem import check_problem
-from dbscan._inputs.settings import Border, Metric, NanRule, check_count, check_eps, check_settings
+from dbscan._inputs.settings import (
+    Border,
+    Metric,
+    NanRule,
+    Scale,
+    check_count,
+    check_eps,
+    check_settings,
+)
 from dbscan._results.clustering import Clustering
 from dbscan._results.fitted import Fitted
 
@@ -29,9 +37,10 @@ def cluster(
     eps: float,
     min_pts: int,
     *,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
+    scale: Scale = None,
     weights: ArrayLike | None = None,
     times: Any = None,
     time_eps: float | timedelta | np.timedelta64 | None = None,
@@ -47,8 +56,9 @@ def cluster(
     Parameters
     ----------
     points
-        One point a row: an array, list, table, column of vectors or CPU tensor. A 1-D array of
-        numbers is points on a line. A Dask array or DataFrame gives a Dask array of labels.
+        One point a row: an array, list, table, column of vectors or CPU tensor, or a GeoSeries or
+        GeoDataFrame of points. A 1-D array of numbers is points on a line. A Dask array or
+        DataFrame gives a Dask array of labels.
     eps
         Two points are neighbours if they are at most this far apart.
     min_pts
@@ -56,11 +66,15 @@ def cluster(
     metric
         "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "geo" (latitude and longitude
         in degrees, eps in metres), "haversine" (all in radians), or "precomputed" (`points` is a
-        square matrix or a SciPy sparse graph of distances).
+        square matrix or a SciPy sparse graph of distances). The default is "euclidean", but
+        geometry in degrees must have its metric stated.
     p
         The power of "minkowski", from 1 to infinity. The default is 2.
     period
         The length of a periodic box: one for all axes, or one each with None for an open axis.
+    scale
+        What to divide the axes by before measuring: a length for each, or "std" for their standard
+        deviations. `eps` is in the divided units, and results stay in those of `points`.
     weights
         One a row. A point is core if its neighbours' weights sum to at least `min_pts`.
     times, time_eps
@@ -98,15 +112,16 @@ def cluster(
     """
     # An option that is its default needs no check, and the rest of a tiny call takes less time.
     if (
-        p is period is weights is times is time_eps is groups is threads is None
+        p is period is scale is weights is times is time_eps is groups is threads is None
         and progress is False
         and type(min_cluster_size) is int
-        and (metric, border, min_cluster_size, nan) == ("euclidean", "first", 1, "raise")
+        and (metric is None or (type(metric) is str and metric == "euclidean"))
+        and (border, min_cluster_size, nan) == ("first", 1, "raise")
         and is_ready(points)
     ):
         return _engine.cluster_ready(points, check_eps(eps), check_count(min_pts, "min_pts"))
 
-    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads)
+    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads, scale)
     eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
     if is_dask(points):
         on_dask = require("dbscan._dask", "clustering a Dask collection")
@@ -124,9 +139,10 @@ def fit(
     eps: float,
     min_pts: int,
     *,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
+    scale: Scale = None,
     weights: ArrayLike | None = None,
     times: Any = None,
     time_eps: float | timedelta | np.timedelta64 | None = None,
@@ -143,7 +159,7 @@ def fit(
     ----------
     points, eps, min_pts
         As for `cluster`, but not Dask collections.
-    metric, p, period, weights, times, time_eps, groups, border, min_cluster_size, nan
+    metric, p, period, scale, weights, times, time_eps, groups, border, min_cluster_size, nan
         As for `cluster`.
     threads, progress
         As for `cluster`.
@@ -158,7 +174,7 @@ def fit(
     >>> fit([[0, 0], [0, 1], [1, 0], [9, 9]], eps=1.5, min_pts=3).sizes
     array([3])
     """
-    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads)
+    settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads, scale)
     eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
     problem = check_problem(points, eps, settings, weights, times, time_eps, groups, keep_keys=True)
     names = column_names(points) if settings.metric == "precomputed" else ()

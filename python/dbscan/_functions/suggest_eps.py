@@ -16,7 +16,7 @@ from dbscan import _engine
 from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem, check_search
-from dbscan._inputs.settings import Metric, NanRule, check_count, check_settings
+from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,9 +48,10 @@ def suggest_eps(
     points: Any,
     min_pts: int,
     *,
-    metric: Metric = "euclidean",
+    metric: Metric | None = None,
     p: float | None = None,
     period: float | Iterable[float | None] | None = None,
+    scale: Scale = None,
     weights: ArrayLike | None = None,
     nan: NanRule = "raise",
     threads: int | None = None,
@@ -66,7 +67,7 @@ def suggest_eps(
     True
     """
     min_pts = check_count(min_pts, "min_pts")
-    settings = check_settings(metric, p, period, nan=nan, threads=threads)
+    settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     problem = check_search(points, settings, weights)
     distances = _engine.k_distances(problem, min_pts)
     usable = np.isfinite(distances)

@@ -13,6 +13,7 @@ from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.points import Coordinates, check_new_points, check_points, subtract
 from dbscan._inputs.problem import Problem, check_weights
+from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def read_chunk(points: Any, weights: Any, template: Coordinates, settings: Setti
     if template.shift:
         coordinates = check_new_points(points, template, lenient, math.inf)
     else:
-        coordinates = check_points(points, lenient)
+        coordinates = scaled(check_points(points, lenient), settings.scale)
     rows, found = coordinates.values.shape
     if found != columns:
         reason = f"has rows of length {columns} at first, but {found}"

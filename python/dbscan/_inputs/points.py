@@ -20,7 +20,9 @@ from dbscan._inputs.arrays import (
 )
 from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, Option, show
 from dbscan._inputs.frames import is_from
+from dbscan._inputs.geometry import Source, is_geometry, read_geometry
 from dbscan._inputs.names import check_latitude_first
+from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
 from dbscan._inputs.values import check_radians, missing_value
 
@@ -36,10 +38,11 @@ _ROUNDING_ALLOWED = 1e-6  # As a share of eps.
 
 class Coordinates(NamedTuple):
     values: NDArray[Any]  # What the engine reads: 2-D, and often the caller's own memory.
-    given: NDArray[Any]  # The same before the shift; `values` itself if there was none.
+    given: NDArray[Any]  # The same before the shift and the scale, or `values` itself.
     shift: tuple[int, ...] = ()  # What was taken from each column, if anything.
     rounding: float = 0.0  # The most that a value moved on its way to float64.
     names: tuple[str, ...] = ()  # Of the columns, if they have any.
+    source: Source | None = None  # The coordinate system, if the points were geometry with one.
 
     def check_rounding(self, eps: float) -> None:
         if self.rounding > _ROUNDING_ALLOWED * eps:
@@ -76,12 +79,12 @@ def check_points(points: Any, settings: Settings) -> Coordinates:
 def check_new_points(
     points: Any, fitted: Coordinates, settings: Settings, eps: float
 ) -> Coordinates:
-    """Read points to predict, with the shift of the fitted ones."""
-    new = _read(points, settings, fitted)
+    """Read points to predict, with the shift and the scale of the fitted ones."""
+    new = scaled(_read(points, settings, fitted), settings.scale)
     if settings.metric == "haversine":
         check_radians(new.values, new.names)
     # Only huge values are rounded, and in open space those are far from all small ones anyway.
-    if new.rounding and (settings.period or is_large(fitted.values)):
+    if new.rounding and (settings.period or settings.scale or is_large(fitted.values)):
         new.check_rounding(eps)
     return new
 
@@ -106,11 +109,13 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
     if (fitted is None or not fitted.shift) and is_ready(points):
         _check_columns(points.shape[1], settings, fitted)
         return Coordinates(points, points)
+    if is_geometry(points):
+        return _read_geometry(points, settings, fitted)
     names = names_of_new_points(points, 1 if fitted is None else fitted.values.shape[1])
     if settings.metric in SPHERES:
         check_latitude_first(names, settings.metric)
     try:
-        values, given, shift, rounding, _ = _convert(points, settings, fitted)
+        values, given, shift, rounding, *_ = _convert(points, settings, fitted)
     except InputError as error:
         if error.column is not None and error.column < len(names):
             error.column_name = names[error.column]
@@ -119,6 +124,16 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
     return Coordinates(
         values, given, shift, rounding, names if len(names) == values.shape[1] else ()
     )
+
+
+def _read_geometry(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:
+    if fitted is None:
+        values, names, source = read_geometry(points, settings)
+    else:
+        values, names, source = read_geometry(
+            points, settings, fitted.source, fitted.values.shape[1]
+        )
+    return _convert(values, settings, fitted)._replace(names=names, source=source)
 
 
 def _convert(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:

@@ -12,6 +12,7 @@ from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.groups import Groups, check_groups
 from dbscan._inputs.names import check_indexes
 from dbscan._inputs.points import Coordinates, check_points
+from dbscan._inputs.scale import scaled, standard_deviations
 from dbscan._inputs.settings import Settings
 from dbscan._inputs.times import Times, check_times
 from dbscan._inputs.values import refuse_missing
@@ -60,10 +61,8 @@ def check_problem(
     else:
         data = check_points(points, settings)
         rows = len(data.values)
-        if eps is not None:
-            data.check_rounding(eps)
     if weights is times is time_eps is groups is None:
-        return Problem(data, rows, settings)
+        return _in_units_of_eps(Problem(data, rows, settings), eps)
 
     check_indexes({"points": points, "weights": weights, "times": times, "groups": groups})
     if weights is not None:
@@ -73,7 +72,24 @@ def check_problem(
     )
     if missing is not None:  # Integers have no NaN, so the weight makes the engine ignore the row.
         weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
-    return Problem(data, rows, settings, weights, times, groups)
+    return _in_units_of_eps(Problem(data, rows, settings, weights, times, groups), eps)
+
+
+def _in_units_of_eps(problem: Problem, eps: float | None) -> Problem:
+    """Divide the points by their scale, and check that eps is far above their rounding."""
+    points, settings = problem.data, problem.settings
+    if settings.scale or settings.standardise:
+        if not isinstance(points, Coordinates):
+            raise InputValueError("scale", "needs dense coordinates", "scale the columns first")
+        if settings.standardise:
+            times = problem.times and problem.times.values
+            lengths = standard_deviations(points.values, problem.weights, times)
+            settings = settings._replace(scale=lengths, standardise=False)
+        points = scaled(points, settings.scale)
+        problem = problem._replace(data=points, settings=settings)
+    if eps is not None and isinstance(points, Coordinates):
+        points.check_rounding(eps)
+    return problem
 
 
 def check_weights(weights: Any, rows: int, nan: str) -> NDArray[np.float64]:

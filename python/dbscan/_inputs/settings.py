@@ -9,12 +9,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from dbscan._inputs.errors import InputTypeError, InputValueError, Option, show
+from dbscan._inputs.errors import InputTypeError, InputValueError, Option, Phrase, show
 
 Norm: TypeAlias = Literal["euclidean", "manhattan", "chebyshev", "minkowski"]
 Metric: TypeAlias = Literal[Norm, "cosine", "geo", "haversine", "precomputed"]
 Border: TypeAlias = Literal["first", "noise", "nearest"]
 NanRule: TypeAlias = Literal["raise", "noise"]
+Scale: TypeAlias = Literal["std"] | float | Iterable[float | None] | None
 
 NORMS: tuple[str, ...] = get_args(Norm)
 SPHERES = ("geo", "haversine")
@@ -36,6 +37,16 @@ class Settings(NamedTuple):
     min_cluster_size: int
     nan: str
     threads: int  # 0 is the default count.
+    scale: tuple[float, ...] = ()  # None, one length for all axes, or one each.
+    standardise: bool = False  # Whether `scale` is still to be measured from the points.
+    metric_is_stated: bool = True  # If not, geometry in degrees is refused.
+
+    @property
+    def scaled_period(self) -> tuple[float, ...]:
+        """The period in the units of the scaled points, which are those that the engine reads."""
+        if not (self.scale and self.period):
+            return self.period
+        return tuple(np.divide(self.period, self.scale).tolist())
 
     def check_eps(self, eps: object, name: str = "eps") -> float:
         """Check an eps, and that it can be in the units of the metric."""
@@ -62,31 +73,36 @@ class Settings(NamedTuple):
             takes = " takes two columns, latitude and longitude"
             reason = (f"has {columns} columns, but ", Option("metric", self.metric), takes)
             raise InputValueError("points", reason)
-        if len(self.period) not in (0, 1, columns):
-            raise InputValueError(
-                "period",
-                (
-                    f"has {len(self.period)} lengths but ",
-                    Option("points"),
-                    f" has {columns} columns",
-                ),
-                "give one length for all axes, or one each with inf for an open axis",
-            )
+        for name, lengths, advice in [
+            ("period", self.period, " with inf for an open axis"),
+            ("scale", self.scale, ""),
+        ]:
+            if len(lengths) not in (0, 1, columns):
+                raise InputValueError(
+                    name,
+                    (
+                        f"has {len(lengths)} lengths but ",
+                        Option("points"),
+                        f" has {columns} columns",
+                    ),
+                    f"give one length for all axes, or one each{advice}",
+                )
 
 
 DEFAULTS = Settings("euclidean", 2.0, (), "first", 1, "raise", 0)
 
 
 def check_settings(
-    metric: object = "euclidean",
+    metric: object = None,
     p: object = None,
     period: object = None,
     border: object = "first",
     min_cluster_size: object = 1,
     nan: object = "raise",
     threads: object = None,
+    scale: object = None,
 ) -> Settings:
-    name = _check_choice(metric, "metric", METRICS)
+    name = "euclidean" if metric is None else _check_choice(metric, "metric", METRICS)
     return Settings(
         name,
         2.0 if p is None else _check_power(p, name),
@@ -95,6 +111,9 @@ def check_settings(
         check_count(min_cluster_size, "min_cluster_size"),
         _check_choice(nan, "nan", NAN_RULES),
         0 if threads is None else _check_threads(threads),
+        () if scale is None else _check_scale(scale, name, periodic=period is not None),
+        isinstance(scale, str),
+        metric is not None,
     )
 
 
@@ -163,9 +182,35 @@ def _check_period(period: Any, metric: str) -> tuple[float, ...]:
     if metric not in NORMS:
         reason = ("has no meaning with ", Option("metric", metric))
         raise InputValueError("period", reason, f"it goes with {', '.join(NORMS)}")
-    several = isinstance(period, Iterable) and not isinstance(period, str | bytes | dict | set)
-    given = period if several and getattr(period, "shape", None) != () else [period]
-    lengths = tuple(math.inf if length is None else as_float(length, "period") for length in given)
+    return _check_lengths(period, "period", math.inf)
+
+
+def _check_scale(scale: Any, metric: str, *, periodic: bool) -> tuple[float, ...]:
+    """The lengths, or none for "std"."""
+    reason: Phrase
+    if metric not in (*NORMS, "cosine", "geo"):
+        reason = ("has no meaning with ", Option("metric", metric))
+        raise InputValueError("scale", reason, "leave it out")
+    if isinstance(scale, str):
+        if scale != "std":
+            reason = f"must be 'std' or a length for each axis, not {show(scale)}"
+            raise InputValueError("scale", reason)
+        if periodic:
+            reason = ("cannot be 'std' with a ", Option("period"))
+            raise InputValueError("scale", reason, "give a length for each axis")
+    lengths = () if isinstance(scale, str) else _check_lengths(scale, "scale", 1.0)
+    if math.inf in lengths:
+        raise InputValueError("scale", f"must hold finite lengths, not {show(scale)}")
+    if metric == "geo" and (len(lengths) != 3 or lengths[:2] != (1, 1)):
+        reason = ("can change only the unit of height with ", Option("metric", "geo"))
+        raise InputValueError("scale", reason, "for heights in km, give the lengths 1, 1, 0.001")
+    return lengths
+
+
+def _check_lengths(given: Any, name: str, for_none: float) -> tuple[float, ...]:
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes | dict | set)
+    listed = given if several and getattr(given, "shape", None) != () else [given]
+    lengths = tuple(for_none if length is None else as_float(length, name) for length in listed)
     if not lengths or not all(length > 0 for length in lengths):
-        raise InputValueError("period", f"must hold positive lengths, not {show(period)}")
+        raise InputValueError(name, f"must hold positive lengths, not {show(given)}")
     return lengths

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan._inputs.errors import Option
+from dbscan._extras import require
+from dbscan._inputs.errors import InputValueError, Option, show
 from dbscan._inputs.points import Coordinates
+from dbscan._inputs.settings import as_float
 from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted, read_only
 from dbscan._results.predict import Predictor
@@ -109,6 +111,38 @@ class Clustering:
         with np.errstate(invalid="ignore", over="ignore"):  # Noise and extents can be infinite.
             return Table(self.sizes, n_core, locate(points, members, problem.settings))
 
+    def outlines(self, *, concave: bool = False, ratio: float = 0.2) -> Any:
+        """The table as a GeoDataFrame, with a polygon around each cluster (the `geo` extra).
+
+        A cluster that crosses the date line or a periodic wall is cut there. One that has no area,
+        such as one or two points, is widened by a tenth of eps. Three columns give a footprint.
+
+        Parameters
+        ----------
+        concave
+            Whether to follow each cluster's shape, in place of its convex hull.
+        ratio
+            How loosely a concave outline fits, from 0 for the tightest to 1 for convex.
+
+        Returns
+        -------
+        geopandas.GeoDataFrame
+            One row a cluster, in label order. It is in the coordinate system of the points if they
+            were geometry. Otherwise it is in EPSG:4326 on the globe, and has no system elsewhere.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([[0, 0], [2, 0], [0, 2]], eps=2, min_pts=2).outlines().area.tolist()
+        [2.0]
+        """
+        if not 0 <= as_float(ratio, "ratio") <= 1:
+            raise InputValueError("ratio", f"must be from 0 to 1, not {show(ratio)}")
+        drawing = require("dbscan._results.outlines", "drawing outlines")
+        rows = self._rows_by_label[self.n_noise :]
+        hulls = drawing.Hulls(rows, self.sizes, ratio if concave else None)
+        return drawing.outlines(self._fitted.problem, self.table(), hulls, self.eps / 10)
+
     def predict(self, points: Any, *, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
         """For each new point, the cluster that it would be a border point of, or -1.
 
@@ -193,8 +227,13 @@ class Clustering:
 
     @cached
     def _rows_by_label(self) -> NDArray[np.intp]:
-        narrow = np.min_scalar_type(-self.n_clusters - 1)  # NumPy radix-sorts 8 and 16 bits.
-        return read_only(np.argsort(self.labels.astype(narrow), kind="stable"))
+        # NumPy sorts values many times faster than it finds their order, so each holds its row.
+        keys = (self.labels + 1).view(np.uint64)
+        keys <<= np.uint64(32)
+        keys |= np.arange(len(keys), dtype=np.uint32)
+        keys.sort()
+        keys &= np.uint64(2**32 - 1)
+        return read_only(keys.view(np.intp))
 
     @cached
     def _predictor(self) -> Predictor:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, Progress
+from dbscan._inputs.geometry import Source
 from dbscan._inputs.groups import Groups
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
@@ -74,6 +75,7 @@ class Fitted(NamedTuple):
             "names": self.names,
             "points": points
             and {"values": points.values, "given": points.given, "shift": points.shift},
+            "source": points and points.source and points.source._asdict(),
             "weights": weights,
             "times": times and times._asdict(),
             "groups": groups and groups._asdict(),
@@ -88,7 +90,8 @@ class Fitted(NamedTuple):
         points, names, times, groups = (state[k] for k in ("points", "names", "times", "groups"))
         if points:
             values, given = read_only(points["values"]), read_only(points["given"])
-            points = Coordinates(values, given, points["shift"], names=names)
+            source = state["source"] and Source(**state["source"])
+            points = Coordinates(values, given, points["shift"], names=names, source=source)
         problem = Problem(
             points,
             len(state["labels"]),
@@ -116,5 +119,6 @@ def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
     points, traces = state["points"], state["traces"]
     return state | {
         "names": points["names"] if points else (),
+        "source": None,
         "precomputed": traces and {"core_clusters": traces["claims"], "missing": traces["absent"]},
     }

@@ -9,6 +9,8 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+EARTH_RADIUS = 6_371_008.8
+
 
 def on_sphere(points: NDArray[Any], *, in_degrees: bool) -> NDArray[np.float64]:
     """The unit vectors of rows of latitude and longitude."""

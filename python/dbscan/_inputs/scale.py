@@ -1,0 +1,60 @@
+"""The `scale` argument: each axis is divided by a length before distances are measured."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dbscan._inputs.errors import InputValueError, Option
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from dbscan._inputs.points import Coordinates
+
+_BLOCK_VALUES = 2**16
+
+
+def scaled(points: Coordinates, lengths: tuple[float, ...]) -> Coordinates:
+    """The same points, with `values` divided by one length, or by one for each axis."""
+    if not lengths:
+        return points
+    given, values = points.values, np.empty(points.values.shape, order="F")
+    step = _BLOCK_VALUES // given.shape[1] + 1
+    # In blocks, so that the rows stay in the cache while their columns are taken apart.
+    for start in range(0, len(given), step):
+        block = values[start : start + step]
+        block[:] = given[start : start + step]
+        try:
+            with np.errstate(over="raise", under="ignore"):
+                block /= lengths
+        except FloatingPointError:
+            reason = ("is so small that ", Option("points"), " divided by it overflows float64")
+            raise InputValueError("scale", reason, "use longer lengths") from None
+    rounding = 0.0
+    if points.rounding:  # The largest quotient has been rounded twice.
+        rounding = math.ulp(np.abs(values).max(where=np.isfinite(values), initial=0))
+    return points._replace(values=values, rounding=rounding)
+
+
+def standard_deviations(values: NDArray[Any], *others: NDArray[Any] | None) -> tuple[float, ...]:
+    """Of each column, or 1 for a constant one. Rows that the engine ignores do not count.
+
+    `others` are the weights and times, in which a NaN makes it ignore a row too.
+    """
+    usable = np.ones(len(values), bool)
+    for array in (values, *others):
+        if array is not None and array.dtype.kind == "f" and not np.isfinite(array).all():
+            usable &= np.isfinite(array).reshape(len(values), -1).all(axis=1)
+    rows = slice(None) if usable.all() else usable
+    return tuple(_standard_deviation(column[rows].astype(np.float64)) for column in values.T)
+
+
+def _standard_deviation(column: NDArray[np.float64]) -> float:
+    """It overwrites `column`. A power of two keeps the squares in range, and rounds nothing."""
+    if column.size == 0 or (low := column.min()) == (high := column.max()):
+        return 1.0
+    exponent = math.frexp(max(-low, high))[1]
+    return math.ldexp(np.ldexp(column, -exponent, out=column).std(), exponent) or 1.0
