@@ -79,7 +79,7 @@ def read_points(command, monkeypatch):
 
     def run(flags=""):
         command.labels(f"in.csv --eps 1 --min-pts 2 {flags}")
-        return np.ma.column_stack(seen[-1].values).tolist()
+        return seen[-1].values.tolist()
 
     return run
 

@@ -94,7 +94,7 @@ def refuse_identifiers(
     if len(columns) < 2 or source.n_rows < 3:
         return
     for column, values in zip(columns, arrays, strict=True):
-        first, second, third = np.ma.filled(values[:3], 0).tolist()
+        first, second, third = np.asarray(values[:3]).tolist()
         if first % 1 == 0 and second == first + 1 == third - 1 and (np.diff(values) == 1).all():
             raise _ask(source, f"column {source.label(column)} counts up like an ID or a row index")
         # The name alone cannot tell userid from humid.

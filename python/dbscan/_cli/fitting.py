@@ -87,7 +87,12 @@ def _read_points(source: Source, columns: Sequence[int], options: Options) -> An
     arrays = source.numbers(columns) if matrix is None else list(matrix.T)
     if options.columns is None and not source.coordinates:
         refuse_identifiers(source, columns, arrays)
-    return Columns([source.label(n) for n in columns], arrays) if matrix is None else matrix
+    if matrix is not None:
+        return matrix
+    names = [source.label(column) for column in columns]
+    if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
+        return Columns(names, np.stack(arrays).T)  # The columns are freed before the clustering.
+    return Columns(names, arrays)
 
 
 def _read_role(source: Source, role: str, column: int, options: Options) -> Any:

@@ -166,11 +166,11 @@ class Cells(Source):
             problem = f"is not a number like 1234{mark}5; correct it, or see --decimal in --help"
             self._refuse_unread(column, odd[unread], blank[unread], problem)
             values[odd] = numbers
-        return values
+        return values if np.ma.is_masked(values) else np.asarray(values)
 
     def _unrounded(self, column: int, values: NDArray[Any]) -> NDArray[Any]:
         """Read the column again as integers if it holds some that float64 cannot."""
-        known = np.ma.filled(values, 0)
+        known = np.asarray(values)
         if is_large(known) and is_large(known[np.isfinite(known)]):
             for kind in ("BIGINT", "UBIGINT"):
                 [whole] = self._select([numerals.whole(trimmed(column), kind)])
