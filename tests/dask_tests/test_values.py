@@ -33,6 +33,17 @@ def test_a_null_does_not_round_large_integers(dtype, rows):
         assert labels.compute().tolist() == [0, 1, 0, 1, -1]
 
 
+def test_large_integers_that_the_reader_rounds_for_a_null(tmp_path):
+    large, small = [LARGE, LARGE + 1, LARGE, LARGE + 1, None], [0, 1, 0, 1, None]
+    pq.write_table(pa.table({"small": small, "large": large}), tmp_path / "a.parquet")
+    table = dd.read_parquet(tmp_path)
+    for points in (table, table.large, table.large.to_dask_array()):
+        with pytest.raises(ValueError, match=r"rounded.*dtype_backend='pyarrow'"):
+            dbscan.cluster(points, 0.5, 2, nan="noise")
+    for points in (table.small, dd.read_parquet(tmp_path, dtype_backend="pyarrow")):
+        assert dbscan.cluster(points, 0.5, 2, nan="noise").compute().tolist() == [0, 1, 0, 1, -1]
+
+
 def test_a_mask_does_not_round_large_integers():
     points = da.from_array(np.ma.array(LARGE + np.arange(5) % 2, mask=[0, 0, 0, 0, 1]), chunks=2)
     assert dbscan.cluster(points, 0.5, 2, nan="noise").compute().tolist() == [0, 1, 0, 1, -1]

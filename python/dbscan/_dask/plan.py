@@ -43,7 +43,8 @@ def plan(points: Any, eps: float, min_pts: int, settings: Settings, weights: Any
     usual = PARTITION_BYTES // row_bytes + 1
     aim = min(usual if chosen is None else check_count(chosen, "dbscan.part-rows"), most // 2)
 
-    found = scan(chunks, Reader(settings, template), eps, min(SAMPLE_ROWS_A_PARTITION / aim, 1))
+    reader = Reader(settings, template, points._meta)
+    found = scan(chunks, reader, eps, min(SAMPLE_ROWS_A_PARTITION / aim, 1))
     if chosen is None:
         enough = min(MOST_PARTITIONS, PARTITIONS_A_THREAD * threads)
         aim = min(max(aim, found.complete_rows // enough), most // 2)

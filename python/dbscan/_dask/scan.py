@@ -57,6 +57,7 @@ class Block(NamedTuple):
 class Reader(NamedTuple):
     settings: Settings
     template: Coordinates  # It has no rows, only the columns and the shift of every chunk.
+    declared: Any  # Dask's empty table or array, which has the types that the chunks should have.
 
     def read(self, points: Any, weights: Any) -> Problem:
         return chunked.read_chunk(points, weights, self.template, self.settings)
@@ -168,6 +169,7 @@ def _summarise(
 ) -> _Summary:
     problem = reader.read(points, weights)
     check_values(problem)
+    chunked.check_not_rounded(points, reader.declared)
     whole = Block.of(problem)
     complete, _ = whole.complete_rows(reader.settings.nan)
     rate = min(rate, most_rows / max(len(complete.points), 1))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._inputs.arrays import is_missing, read_numbers, split_columns
+from dbscan._inputs.arrays import is_large, is_missing, read_numbers, split_columns
 from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.points import Coordinates, check_new_points, check_points, subtract
@@ -42,6 +42,22 @@ def read_chunk(points: Any, weights: Any, template: Coordinates, settings: Setti
         raise InputValueError("points", reason, "select the columns by name in each chunk", row=0)
     weights = None if weights is None else check_weights(weights, rows, "noise")
     return Problem(coordinates, rows, settings, weights)
+
+
+def check_not_rounded(points: Any, declared: Any) -> None:
+    """Refuse large integers that a reader has turned into floats, to hold a null as NaN.
+
+    `declared` is a table with no rows, whose columns have the types that the file gives them.
+    """
+    columns = zip(*(split_columns(table) or [table] for table in (declared, points)), strict=False)
+    for position, (expected, found) in enumerate(columns):
+        if expected.dtype.kind in "iu" and found.dtype.kind == "f" and is_large(np.asarray(found)):
+            raise InputValueError(
+                "points",
+                "has large integers that were read as floats, and so rounded,",
+                python_way_out="a null causes that, so read with dtype_backend='pyarrow'",
+                column=position,
+            )
 
 
 def is_blank(points: Any) -> bool:
