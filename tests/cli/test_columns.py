@@ -94,7 +94,7 @@ def test_degrees_need_a_metric(command, header, flags):
     assert command.labels(f"{run} --metric geo") == [-1, -1]
 
 
-@pytest.mark.parametrize("header", ["x,y", "X,Y", "xlong,ylat"])
+@pytest.mark.parametrize("header", ["x,y", "X,Y", "xlong,ylat", "E,N"])
 def test_x_is_never_taken_for_latitude(command, header):
     save(f"{header}\n18.00,69\n18.02,69\n")
     assert command.labels(GEO, "--columns", header) == [0, 0]

@@ -70,6 +70,12 @@ def test_cells_that_start_with_a_hash_are_data(command):
     assert [row[0] for row in read_rows("out.csv")] == ["#", "#1", "#ff0", "# 1 Pizza", "a\n# b"]
 
 
+@pytest.mark.parametrize("row", ["#ff0,0,oops", "#ff0,0,0,5", "#ff0,0"])
+def test_a_faulty_row_that_starts_with_a_hash_is_no_comment(command, row):
+    save(f"colour,x,y\n#00f,0,0\n{row}\n#0f0,0,1\n#fff,1,1\n")
+    assert "line 3" in command.fails(f"{RUN} -c x,y")
+
+
 def test_lines_are_counted_past_comments_and_quoted_breaks(command):
     start = 'Title\nname,x\n"a\nb",1\n# comment\n\nc,2\n'
     for last in ("d,2 m\n", "d,2,3\n"):

@@ -19,8 +19,8 @@ _LONGITUDE = {
 # Under a metric of the globe the columns are known to be angles, so fainter hints will do.
 _LATITUDE_HINT = re.compile(r"lat|breite")
 _LONGITUDE_HINT = re.compile(r"lon|lng|l(ä|ae)nge")
-_NORTHING = re.compile(r"y|ycoord\w*|(coord|pos|geo|gps)y|ypos|north(ing)?")
-_EASTING = re.compile(r"x|xcoord\w*|(coord|pos|geo|gps)x|xpos|east(ing)?")
+_NORTHING = re.compile(r"y|ycoord\w*|(coord|pos|geo|gps)y|ypos|n|north(ing)?")
+_EASTING = re.compile(r"x|xcoord\w*|(coord|pos|geo|gps)x|xpos|e|east(ing)?")
 
 
 def latitude_and_longitude(names: Sequence[str]) -> list[int] | None:

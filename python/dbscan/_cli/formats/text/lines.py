@@ -49,6 +49,11 @@ class Shape(NamedTuple):
         """A line that starts with # is still a row if it can be one, as with the ID #1."""
         if not re.match(r" *#(?!\d)", line.text):
             return False
+        has_number = any(
+            looks_like_number(line.cells[n]) for n in self.numeric if n < len(line.cells)
+        )
+        if has_number and 0 not in self.numeric and not _REMARK.match(line.text):
+            return False  # It is a row with an ID such as #ff0000, even if it has a fault.
         return not self.fits(line) or any(n or _REMARK.match(line.text) for n in self.words(line))
 
     def misfit(self, line: Line, advice: str) -> ValueError:
