@@ -12,7 +12,8 @@ endif()
 add_compile_options(${clang_prefix}-ffp-contract=off ${clang_prefix}-fno-fast-math)
 
 if(PROJECT_IS_TOP_LEVEL)
-  add_compile_options(${clang_prefix}-Wall ${clang_prefix}-Wextra)
+  add_compile_options(${clang_prefix}-Wall ${clang_prefix}-Wextra
+                      ${clang_prefix}-Wno-missing-field-initializers)
 endif()
 
 # Link-time optimisation would mix units that are built for different instruction sets.

@@ -4,8 +4,8 @@ target_include_directories(dbscan_internals INTERFACE include src)
 include(../third_party/nanoflann.cmake)
 include(../third_party/xsimd.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/*/*.cpp)
-set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/src/kernels/kernels.cpp")
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp src/*/*/*.cpp)
+set(kernels "${CMAKE_CURRENT_SOURCE_DIR}/src/simd/kernels.cpp")
 list(REMOVE_ITEM sources "${kernels}")
 
 add_library(dbscan ${sources})

@@ -1,8 +1,6 @@
 add_library(dbscan_doctest INTERFACE)
 include(../../third_party/doctest.cmake)
 
-add_compile_options(-Wno-missing-field-initializers)
-
 add_library(dbscan_reference STATIC audit.cpp random_problem.cpp reference.cpp
                                     reference_distances.cpp)
 target_link_libraries(dbscan_reference PUBLIC dbscan::dbscan)

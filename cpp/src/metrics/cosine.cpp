@@ -1,17 +1,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/last_passing.hpp"
 #include "metrics/formula.hpp"
-#include "metrics/last_passing.hpp"
 
 namespace dbscan::detail {
 namespace {
 
 /// Half the squared distance between rows of unit length.
 ///
-/// A zero row is at 1 from all others, which no place gives exactly. From eps = 1 up it neighbours
-/// everything, as it does from the centre of the unit sphere. Below that it is a loner; it goes far
-/// from the sphere, where a prediction finds only its like.
+/// A zero row is at distance 1 from every other row, and no coordinates give exactly that. From
+/// eps = 1 up it neighbours everything, so it goes to the centre of the unit sphere, where it does.
+/// Below that it has no neighbours, so it goes far outside the sphere.
 class Cosine final : public Formula {
  public:
   Cosine(std::size_t columns, double eps)
@@ -19,25 +19,27 @@ class Cosine final : public Formula {
 
   [[nodiscard]] double zero_row_distance() const override { return 1; }
 
-  void place(double* rows, std::size_t count, std::size_t stride) const override {
+  void transform(double* rows, std::size_t count, std::size_t stride) const override {
     for (std::size_t i = 0; i < count; ++i) normalise({rows + (i * stride), dims()});
   }
 
   [[nodiscard]] double distance(const double* a, const double* b) const override {
-    return is_zero(a) || is_zero(b) ? 1 : distance_of(sum(a, b, 1));
+    return is_zero(a) || is_zero(b) ? 1 : distance_of(reduced(a, b));
   }
 
-  [[nodiscard]] double distance_of(double sum) const override { return std::min(sum / 2, 2.0); }
+  [[nodiscard]] double distance_of(double reduced) const override {
+    return std::min(reduced / 2, 2.0);
+  }
 
-  [[nodiscard]] Band band(double reach) const override {
-    if (reach >= 2) return {opposite, opposite};
+  [[nodiscard]] Band band(double radius) const override {
+    if (radius >= 2) return {opposite, opposite};
     const double limit =
-        last_passing(2 * reach, [&](double sum) { return distance_of(sum) <= reach; });
+        last_passing(2 * radius, [&](double reduced) { return distance_of(reduced) <= radius; });
     return {limit, limit};
   }
 
  private:
-  // Above the sum for opposite rows, however it rounds.
+  // This is above the reduced distance of opposite rows, however that rounds.
   static constexpr double opposite = 4.5;
 
   static double squares(std::span<const double> row) {

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "input/checks.hpp"
-#include "metrics/last_passing.hpp"
+#include "base/errors.hpp"
+#include "base/last_passing.hpp"
+#include "base/quantile.hpp"
+#include "table/read_rows.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -33,13 +35,14 @@ double wrap(double x, double period) {
 
 }  // namespace
 
-Formula::Formula(Norm norm, std::size_t dims, double expected_reach, std::span<const double> period)
+Formula::Formula(Norm norm, std::size_t dims, double expected_radius,
+                 std::span<const double> period)
     : norm_(norm),
       dims_(dims),
-      scale_(norm == Norm::l2 ? scale_for(expected_reach) : 1),
+      scale_(norm == Norm::l2 ? scale_for(expected_radius) : 1),
       period_(period_of_each(period, dims, scale_)) {}
 
-void Formula::place(double* rows, std::size_t count, std::size_t stride) const {
+void Formula::transform(double* rows, std::size_t count, std::size_t stride) const {
   for (std::size_t axis = 0; axis < period_.size(); ++axis) {
     const double period = period_[axis];
     if (std::isinf(period)) continue;
@@ -52,7 +55,7 @@ double Formula::difference(const double* a, const double* b, std::size_t axis) c
   return period_.empty() ? length : shorter_way(length, length, period_[axis]);
 }
 
-double Formula::sum(const double* a, const double* b, double scale) const {
+double Formula::reduced(const double* a, const double* b, double scale) const {
   return with_norm(norm_, [&](auto norm) {
     double total = 0;
     for (std::size_t axis = 0; axis < dims_; ++axis) {
@@ -62,19 +65,16 @@ double Formula::sum(const double* a, const double* b, double scale) const {
   });
 }
 
-double Formula::length_of(double sum) const { return norm_ == Norm::l2 ? std::sqrt(sum) : sum; }
-
-double Formula::sum_of(double length) const { return norm_ == Norm::l2 ? length * length : length; }
-
+// Each pair gets a scale of its own, so that a distance far from the expected radius is right too.
 double Formula::distance(const double* a, const double* b) const {
-  const double length = length_of(sum(a, b, 1));
+  const double length = detail::length_of(norm_, reduced(a, b, 1));
   const double scale = norm_ == Norm::l2 ? scale_for(length) : 1;
-  return scale == 1 ? length : length_of(sum(a, b, scale)) / scale;
+  return scale == 1 ? length : detail::length_of(norm_, reduced(a, b, scale)) / scale;
 }
 
-Band Formula::band(double reach) const {
-  const double limit =
-      last_passing(sum_of(reach * scale_), [&](double sum) { return distance_of(sum) <= reach; });
+Band Formula::band(double radius) const {
+  const double limit = last_passing(reduced_of(radius),
+                                    [&](double reduced) { return distance_of(reduced) <= radius; });
   return {limit, limit};
 }
 
@@ -100,6 +100,19 @@ std::unique_ptr<Formula> make_formula(const Options& options, std::size_t column
       return make_sphere(options.metric, eps);
   }
   refuse("metric has the unknown value ", static_cast<int>(options.metric));
+}
+
+// At the scales where squares leave their range, distances are about as large as coordinates.
+std::unique_ptr<Formula> make_formula_for_any_eps(const Options& options, const Points& points) {
+  const std::size_t rows = std::min<std::size_t>(points.rows, 16);
+  std::vector<double> sizes(rows * points.columns);
+  for (std::size_t i = 0; i < rows; ++i) {
+    const auto row = static_cast<Row>(i * points.rows / rows);
+    read_rows(points, {&row, 1}, &sizes[i * points.columns], points.columns);
+  }
+  for (double& size : sizes) size = std::abs(size);
+  return make_formula(options, points.columns,
+                      options.metric == Metric::cosine ? 1 : typical_magnitude(std::move(sizes)));
 }
 
 }  // namespace dbscan::detail

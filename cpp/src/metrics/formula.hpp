@@ -8,84 +8,100 @@
 #include <span>
 #include <vector>
 
-#include "input/table.hpp"
-#include "metrics/norm.hpp"
+#include "base/ids.hpp"
+#include "base/norm.hpp"
 
 namespace dbscan::detail {
 
-/// A pair whose sum is at most `inner` is within reach, and one whose sum is above `outer` is not.
-/// Between them lie the close calls.
+/// Two thresholds for one radius. A pair at or below `inner` is within the radius, and a pair above
+/// `outer` is not. A pair between them is a *close call*, which only the formula can settle.
 struct Band {
   double inner;
   double outer;
 };
 
-/// A metric's deciding formula: two rows are neighbours if `distance <= reach(eps)`.
+/// A metric's deciding formula: two rows are neighbours if `distance(a, b) <= radius(eps)`.
 ///
-/// A metric first places each row in a space where a norm measures it, so the kernels need to know
-/// the three norms only. This base class is those norms themselves, periodic or not.
+/// A metric first transforms each row into coordinates that a norm can measure, so the kernels need
+/// to know only the three norms. This base class is those norms themselves, periodic or not.
+///
+/// Three quantities appear below. A *distance* is the formula's own result. A *length* is measured
+/// in the norm. A *reduced distance* is what the kernels add up: see `Norm`.
 class Formula {
  public:
-  /// `expected_reach` only sets the scale. `period` is as in `Options`.
-  Formula(Norm norm, std::size_t dims, double expected_reach, std::span<const double> period = {});
+  /// `expected_radius` only sets the scale. `period` is as in `Options`.
+  Formula(Norm norm, std::size_t dims, double expected_radius, std::span<const double> period = {});
   virtual ~Formula() = default;
   Formula(const Formula&) = delete;
   Formula& operator=(const Formula&) = delete;
 
   [[nodiscard]] Norm norm() const { return norm_; }
-  /// The number of coordinates of a placed row.
+  /// The number of coordinates of a transformed row.
   [[nodiscard]] std::size_t dims() const { return dims_; }
-  /// Whether differences are plain ones, with no period and no scale.
-  [[nodiscard]] bool is_straight() const { return period_.empty(); }
-  /// The length of each axis, or infinity for an open one. Empty if the formula is straight.
+  /// Whether differences are plain subtractions, with no period and no scale.
+  [[nodiscard]] bool has_plain_differences() const { return period_.empty(); }
+  /// The length of each axis, or infinity for an open one. It is empty if differences are plain.
   [[nodiscard]] const std::vector<double>& period() const { return period_; }
-  /// The power of two on each difference that keeps squares in range. It is 1 for any usual eps.
+  /// The power of two that multiplies each difference to keep its square in range. It is 1 for any
+  /// usual eps.
   [[nodiscard]] double scale() const { return scale_; }
 
-  /// Refuses the first of `rows` that has no place.
+  /// Refuses the first of `rows` that the metric cannot measure.
   virtual void check(const Points& /*points*/, std::span<const Row> /*rows*/) const {}
 
   /// How far a row of zeros is from every other row, or 0 if it is a row like any other.
   [[nodiscard]] virtual double zero_row_distance() const { return 0; }
 
   /// Turns `count` rows, `stride` values apart, from the caller's coordinates into the norm's.
-  virtual void place(double* rows, std::size_t count, std::size_t stride) const;
+  virtual void transform(double* rows, std::size_t count, std::size_t stride) const;
 
-  /// The distance between two placed rows.
+  /// The distance between two transformed rows.
   [[nodiscard]] virtual double distance(const double* a, const double* b) const;
 
-  /// Whether `distance <= reach`, if an estimate that costs far less leaves no doubt.
-  [[nodiscard]] virtual std::optional<bool> screen(const double* /*a*/, const double* /*b*/,
-                                                   double /*reach*/) const {
+  /// The reduced distance between two transformed rows, exactly as the float64 kernels give it.
+  [[nodiscard]] double reduced(const double* a, const double* b) const {
+    return reduced(a, b, scale_);
+  }
+
+  /// Whether `distance <= radius`, if an estimate that costs far less leaves no doubt.
+  [[nodiscard]] virtual std::optional<bool> quick_verdict(const double* /*a*/, const double* /*b*/,
+                                                          double /*radius*/) const {
     return std::nullopt;
   }
 
   /// The greatest distance that `eps` allows.
-  [[nodiscard]] virtual double reach(double eps) const { return eps; }
+  [[nodiscard]] virtual double radius(double eps) const { return eps; }
 
   /// The smallest eps that allows `distance`.
   [[nodiscard]] virtual double eps_for(double distance) const { return distance; }
 
-  /// What the sum of scaled differences says about `distance <= reach`.
-  [[nodiscard]] virtual Band band(double reach) const;
+  /// The band of reduced distances for `radius`.
+  [[nodiscard]] virtual Band band(double radius) const;
 
-  /// The greatest length, in the norm, of a pair that is within `reach`.
-  [[nodiscard]] double longest(double reach) const { return unscaled_length(band(reach).outer); }
+  /// The same band as lengths.
+  [[nodiscard]] Band lengths(double radius) const {
+    const Band limits = band(radius);
+    return {length_of(limits.inner), length_of(limits.outer)};
+  }
 
-  /// The distance of a pair from its sum, if bands have no close calls and nothing left its range.
-  [[nodiscard]] virtual double distance_of(double sum) const { return unscaled_length(sum); }
+  /// Whether the norm is the metric itself, so that its bands hold no close calls.
+  [[nodiscard]] virtual bool is_decided_by_norm() const { return true; }
 
-  /// The length whose sum is `sum`, and the reverse.
-  [[nodiscard]] double length_of(double sum) const;
-  [[nodiscard]] double sum_of(double length) const;
+  /// The distance of a pair from its reduced distance. This holds if the norm decides, neither row
+  /// is a special zero row, and no square has left the range of float64.
+  [[nodiscard]] virtual double distance_of(double reduced) const { return length_of(reduced); }
 
-  /// The length of a pair whose scaled differences give `sum`.
-  [[nodiscard]] double unscaled_length(double sum) const { return length_of(sum) / scale_; }
+  [[nodiscard]] double length_of(double reduced) const {
+    return detail::length_of(norm_, reduced) / scale_;
+  }
+  [[nodiscard]] double reduced_of(double length) const {
+    return detail::reduced_of(norm_, length * scale_);
+  }
 
  protected:
-  /// How far apart two placed rows are along one axis.
+  /// How far apart two transformed rows are along one axis.
   [[nodiscard]] double difference(const double* a, const double* b, std::size_t axis) const;
-  [[nodiscard]] double sum(const double* a, const double* b, double scale) const;
+  [[nodiscard]] double reduced(const double* a, const double* b, double scale) const;
 
  private:
   Norm norm_;
@@ -97,7 +113,10 @@ class Formula {
 /// The formula of `options.metric`, for rows of `columns` values and searches near `eps`.
 std::unique_ptr<Formula> make_formula(const Options& options, std::size_t columns, double eps);
 
-// One file for each metric that is more than a norm.
+/// The same for searches whose radius is not known beforehand.
+std::unique_ptr<Formula> make_formula_for_any_eps(const Options& options, const Points& points);
+
+// Each metric that is more than a norm has a file of its own.
 std::unique_ptr<Formula> make_minkowski(const Options& options, std::size_t columns, double eps);
 std::unique_ptr<Formula> make_cosine(std::size_t columns, double eps);
 std::unique_ptr<Formula> make_sphere(Metric metric, double eps);

@@ -1,15 +1,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/filter.hpp"
+#include "base/last_passing.hpp"
 #include "metrics/formula.hpp"
-#include "metrics/last_passing.hpp"
+#include "metrics/portable_math.hpp"
+#include "simd/kernels.hpp"
 
 namespace dbscan::detail {
 namespace {
 
 /// Any power but 1, 2 and infinity. One of those three norms filters for it, and a float32 sum of
-/// powers screens the close calls, which in many dimensions can be most pairs.
+/// powers settles most of the close calls, which in many dimensions can be nearly all pairs.
 class Minkowski final : public Formula {
  public:
   Minkowski(const Options& options, std::size_t columns, double eps)
@@ -24,33 +25,39 @@ class Minkowski final : public Formula {
       longest = std::max(longest, difference(a, b, axis));
     }
     if (longest == 0 || std::isinf(longest)) return longest;
-    // A power of two changes no rounding, but leaves terms up to 2^p, which a large p overflows.
+    // Dividing by a power of two changes no rounding. But it leaves terms as large as 2^p, so for a
+    // large p the divisor is the longest difference itself.
     const double unit = p_ <= 512 ? std::ldexp(1.0, std::ilogb(longest)) : longest;
     double total = 0;
     for (std::size_t axis = 0; axis < dims(); ++axis) total += power(difference(a, b, axis) / unit);
+    if (total == power(longest / unit)) return longest;
     const double too_short =
-        last_passing(std::pow(total, 1 / p_), [&](double r) { return power(r) < total; });
+        last_passing(portable_pow(total, 1 / p_), [&](double r) { return power(r) < total; });
     return std::nextafter(too_short, HUGE_VAL) * unit;
   }
 
   /// The margin is twice the kernel's error, which covers the rounding of `distance` too.
-  [[nodiscard]] std::optional<bool> screen(const double* a, const double* b,
-                                           double reach) const override {
+  [[nodiscard]] std::optional<bool> quick_verdict(const double* a, const double* b,
+                                                  double radius) const override {
     constexpr double margin = 0x1p-11;
-    if (p_ > 1024 || !(reach > 0x1p-900 && reach < 0x1p900)) return std::nullopt;
-    const double sum = kernels_.power_sum({a, b, dims(), is_straight() ? nullptr : period().data(),
-                                           1 / reach, static_cast<float>(p_), 1 + margin});
+    if (p_ > 1024 || !(radius > 0x1p-900 && radius < 0x1p900)) return std::nullopt;
+    const double sum =
+        kernels_.power_sum({a, b, dims(), has_plain_differences() ? nullptr : period().data(),
+                            1 / radius, static_cast<float>(p_), 1 + margin});
     return std::abs(sum - 1) > margin ? std::optional(sum < 1) : std::nullopt;
   }
 
   /// By Hölder's inequality, the filter's norm is between 1 and `stretch_` times ours. The margin
   /// covers the rounding of both sums, and of a subnormal result.
-  [[nodiscard]] Band band(double reach) const override {
+  [[nodiscard]] Band band(double radius) const override {
     const double margin = 0x1p-50 * static_cast<double>(dims() + 16);
-    const double low = std::nextafter(reach, 0.0) * scale() * std::min(stretch_, 1.0);
-    const double high = std::nextafter(reach, HUGE_VAL) * scale() * std::max(stretch_, 1.0);
-    return {sum_of(low * (1 - margin)), sum_of(high * (1 + margin))};
+    const double low = std::nextafter(radius, 0.0) * scale() * std::min(stretch_, 1.0);
+    const double high = std::nextafter(radius, HUGE_VAL) * scale() * std::max(stretch_, 1.0);
+    return {detail::reduced_of(norm(), low * (1 - margin)),
+            detail::reduced_of(norm(), high * (1 + margin))};
   }
+
+  [[nodiscard]] bool is_decided_by_norm() const override { return false; }
 
  private:
   /// Where differences are spread like a normal distribution's, the Manhattan filter passes pairs
@@ -64,12 +71,7 @@ class Minkowski final : public Formula {
     return norm == Norm::l1 ? 1 : norm == Norm::l2 ? 0.5 : 0;
   }
 
-  [[nodiscard]] double power(double x) const {
-    if (p_ > 8 || p_ != static_cast<int>(p_)) return std::pow(x, p_);
-    double product = x;
-    for (int i = 1; i < static_cast<int>(p_); ++i) product *= x;
-    return product;
-  }
+  [[nodiscard]] double power(double x) const { return portable_pow(x, p_); }
 
   const Kernels& kernels_ = best_kernels();
   double p_;

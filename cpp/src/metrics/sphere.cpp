@@ -3,10 +3,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "input/checks.hpp"
-#include "kernels/filter.hpp"
+#include "base/errors.hpp"
+#include "base/last_passing.hpp"
 #include "metrics/formula.hpp"
-#include "metrics/last_passing.hpp"
+#include "metrics/portable_math.hpp"
+#include "simd/kernels.hpp"
+#include "table/read_rows.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -15,11 +17,12 @@ using std::numbers::pi;
 
 constexpr double earth_radius = 6'371'008.8;
 
-/// The chord between unit vectors, against the chord of eps.
+/// Places become unit vectors, and the distance is the chord between them. The radius for an eps is
+/// the longest chord whose arc is within it.
 class Sphere final : public Formula {
  public:
   Sphere(bool degrees, double eps)
-      : Formula(Norm::l2, 3, eps), degrees_(degrees), radius_(degrees ? earth_radius : 1) {}
+      : Formula(Norm::l2, 3, eps), degrees_(degrees), sphere_radius_(degrees ? earth_radius : 1) {}
 
   void check(const Points& points, std::span<const Row> rows) const override {
     // In float32, a pole in radians rounds to just beyond itself.
@@ -34,7 +37,7 @@ class Sphere final : public Formula {
     }
   }
 
-  void place(double* rows, std::size_t count, std::size_t stride) const override {
+  void transform(double* rows, std::size_t count, std::size_t stride) const override {
     constexpr std::size_t batch_rows = 64;
     std::array<double, 2 * batch_rows> angles;
     std::array<double, 2 * batch_rows> cosines;
@@ -60,20 +63,18 @@ class Sphere final : public Formula {
     return std::min(Formula::distance(a, b), 2.0);
   }
 
-  [[nodiscard]] double reach(double eps) const override {
-    return 2 * std::sin(std::min(eps / radius_, pi) / 2);
+  [[nodiscard]] double radius(double eps) const override {
+    const double guess = eps / sphere_radius_;
+    return last_passing(guess, [&](double chord) { return chord <= 2 && eps_for(chord) <= eps; });
   }
 
   [[nodiscard]] double eps_for(double distance) const override {
-    if (distance == 0 || std::isinf(distance)) return distance;
-    const double too_short = last_passing(2 * std::asin(distance / 2) * radius_,
-                                          [&](double eps) { return reach(eps) < distance; });
-    return std::nextafter(too_short, HUGE_VAL);
+    return std::isinf(distance) ? distance : angle_of_chord(distance) * sphere_radius_;
   }
 
-  /// No chord is longer than a diameter, however the sum for opposite places rounds.
-  [[nodiscard]] double distance_of(double sum) const override {
-    return std::min(Formula::distance_of(sum), 2.0);
+  /// No chord is longer than a diameter, however the reduced distance of opposite places rounds.
+  [[nodiscard]] double distance_of(double reduced) const override {
+    return std::min(Formula::distance_of(reduced), 2.0);
   }
 
  private:
@@ -96,13 +97,13 @@ class Sphere final : public Formula {
 
   const Kernels& kernels_ = best_kernels();
   bool degrees_;
-  double radius_;
+  double sphere_radius_;
 };
 
 }  // namespace
 
 std::unique_ptr<Formula> make_sphere(Metric metric, double eps) {
-  // Only a tiny eps needs a scale: no chord is long.
+  // No chord is long, so only a tiny eps needs a scale.
   return std::make_unique<Sphere>(metric == Metric::geo, std::min(eps, 1.0));
 }
 

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "search/nearest_search.hpp"
+#include "search/walk.hpp"
+
+namespace dbscan::detail {
+
+/// The walk in which each row looks only as far as could still change its answer. All searches for
+/// nearest points use it. `Collector` derives from it, and has:
+///
+///   Mask candidates(NodeId node)
+///       For a leaf, returns the points that may be an answer. For an inner node, whether any may.
+///   double bound(unsigned row)
+///       Returns the highest key that still matters to the row, or a negative number if none does.
+///   void collect(unsigned row, NodeId other, Mask columns)
+///       These columns may be within the row's bound. `estimates(row)` and `measure_each` say more.
+///
+/// It may also replace `rows_that_need`.
+template <class Collector>
+class NearestWalk : public Walk<NearestWalk<Collector>> {
+  using Base = Walk<NearestWalk>;
+  friend Base;
+
+ protected:
+  NearestWalk(NearestTests& own, Team& team, NodeId leaf)
+      : Base(own.tests, team, leaf),
+        search_(own.search),
+        filter_(*own.filter),
+        estimates_keys_(own.estimates_keys) {
+    this->tile_.reduced = estimates_;
+    filter_.start(leaf);
+  }
+
+  /// Walks all targets with these rows, starting at their own leaf if it is one of the targets.
+  void search(Mask rows) {
+    open_ = rows;
+    for_slots(rows, [&](unsigned row) { update_limit(row); });
+    if (!this->queries_are_targets()) return this->descend(0, open_);
+    this->descend(this->leaf_, open_);
+    this->ascend(this->leaf_, 0, open_);
+  }
+
+  /// Those of `rows` that could find anything in a node that has candidates.
+  static Mask rows_that_need(NodeId /*node*/, Mask rows) { return rows; }
+
+  /// For each column that `collect` is given, the filter's estimate of its reduced distance.
+  [[nodiscard]] const double* estimates(unsigned row) const { return estimates_[row]; }
+
+  /// Calls `take(column, key)` for the columns that are within the row's bound, which `take` may
+  /// lower. The formula is slow, so the likeliest columns go first, and may rule out the rest. A
+  /// column is passed over if `matters(column, least)` is false for a lower bound on its key.
+  template <class Matters, class Take>
+  void measure_each(unsigned row, NodeId other, Mask columns, const Matters& matters,
+                    const Take& take) {
+    const EstimateError error = filter_.error(row);
+    const double exact_below = estimates_keys_ ? error.exact_below : 0;
+    std::array<std::pair<double, unsigned>, leaf_capacity> queue;
+    auto* end = queue.data();
+    for_slots(columns, [&](unsigned column) {
+      const double estimate = estimates_[row][column];
+      if (estimate >= exact_below) {
+        *end++ = {estimate, column};
+      } else if (estimate <= collector().bound(row)) {
+        take(column, estimate);
+      }
+    });
+    // Most of the queue is never reached, so it is not sorted.
+    for (auto* next = queue.data(); next != end; ++next) {
+      std::iter_swap(next, std::min_element(next, end));
+      const auto [estimate, column] = *next;
+      const double bound = collector().bound(row);
+      if (bound < 0 || estimate > error.widen(search_.limit_for(bound))) return;
+      if (!matters(column, search_.keys_are_reduced() ? error.narrow(estimate) : 0)) continue;
+      const Position target = this->targets_[other].first + column;
+      const double key = search_.measure(this->first_ + row, target, bound);
+      if (key >= bound) search_.count_close_call(this->first_ + row, target);
+      if (key <= bound) take(column, key);
+      if (this->tests_.targets().data().dims() > 1024) this->team_.checkpoint();
+    }
+  }
+
+  const NearestSearch& search_;
+  NearestFilter& filter_;
+  const bool estimates_keys_;
+
+ private:
+  Collector& collector() { return static_cast<Collector&>(*this); }
+
+  Mask active_rows(NodeId node) {
+    return open_ != 0 && collector().candidates(node) != 0 ? collector().rows_that_need(node, open_)
+                                                           : 0;
+  }
+
+  /// The child that is nearer to the first of the rows goes first.
+  [[nodiscard]] bool right_first(NodeId node, Mask rows, bool /*from_right*/) const {
+    const NodeId left = this->targets_[node].children;
+    return this->tests_.min_distance(this->leaf_, lowest(rows), left + 1) <
+           this->tests_.min_distance(this->leaf_, lowest(rows), left);
+  }
+
+  void on_leaf(NodeId other, Mask rows) {
+    this->compare(rows, other, collector().candidates(other));
+    for_slots(this->tile_.hit, [&](unsigned row) {
+      collector().collect(row, other, this->tile_.near[row]);
+      if (collector().bound(row) < bounds_[row]) update_limit(row);
+    });
+  }
+
+  void update_limit(unsigned row) {
+    const double bound = bounds_[row] = collector().bound(row);
+    if (bound < 0) {
+      open_ &= ~bit(row);
+    } else {
+      filter_.set_limit(row, search_.limit_for(bound));
+    }
+  }
+
+  Mask open_ = 0;
+  std::array<double, leaf_capacity> bounds_;  // The bounds that the filter's limits were set from.
+  TileRow estimates_[leaf_capacity];
+};
+
+}  // namespace dbscan::detail

@@ -1,0 +1,51 @@
+#include "spaces/sample_statistics.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "base/quantile.hpp"
+
+namespace dbscan::detail {
+
+std::vector<double> centre_of(std::span<const double> sample, std::size_t dims) {
+  const std::size_t rows = sample.size() / dims;
+  std::vector<double> column(std::min<std::size_t>(rows, 31));
+  std::vector<double> centre(dims);
+  for (std::size_t axis = 0; axis < dims; ++axis) {
+    for (std::size_t i = 0; i < column.size(); ++i)
+      column[i] = sample[(i * rows / column.size() * dims) + axis];
+    centre[axis] = quantile(column, 0.5);
+  }
+  return centre;
+}
+
+// The step starts at 1 or more, because the rows that a sample leaves out are then likely to fit.
+std::optional<Lattice> Lattice::of(std::span<const double> sample, double least_step) {
+  Lattice lattice(std::max(1.0, std::ldexp(2.0, std::ilogb(least_step))));
+  while (!sample.empty()) {
+    if (lattice.step_ < least_step) return std::nullopt;
+    const std::size_t some = std::min<std::size_t>(sample.size(), 16);
+    if (lattice.holds(sample.first(some))) {
+      sample = sample.subspan(some);
+    } else {
+      lattice.step_ /= 2;
+    }
+  }
+  return lattice;
+}
+
+// Adding and subtracting 1.5 * 2^52 rounds to a whole number. The tests are gathered as bits, so
+// that compilers can vectorise the loop.
+bool Lattice::holds(std::span<const double> values) const {
+  const double inverse_step = 1 / step_;
+  std::uint64_t misses = 0;
+  for (const double value : values) {
+    const double steps = smaller(std::abs(value) * inverse_step, 0x1p50);
+    const double nearest = ((steps + 0x1.8p52) - 0x1.8p52) * step_;
+    misses |= std::bit_cast<std::uint64_t>(nearest - std::abs(value));
+  }
+  return misses == 0;
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,231 @@
+#include "spaces/sketches/sketch_space.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "metrics/row_pair.hpp"
+#include "spaces/float32/rounding.hpp"
+#include "spaces/sample_statistics.hpp"
+#include "spaces/sketches/sketches.hpp"
+
+namespace dbscan::detail {
+namespace {
+
+// Below these, sketches cost more to make than they save.
+constexpr std::size_t least_dims = 20;
+constexpr std::size_t least_rows = 1000;
+// Where no distances are needed, they pay from fewer dimensions. But they take about 190 bytes a
+// row, which such narrow rows may only have within the fixed allowance of memory.
+constexpr std::size_t least_narrow_dims = 14;
+constexpr std::size_t most_narrow_rows = 150'000;
+
+/// The two kernels that filter sketches, and their limits for each slot.
+class SketchLimits {
+ public:
+  SketchLimits(const Sketches& queries, const Sketches& targets)
+      : queries_(queries),
+        targets_(targets),
+        plan_(targets.plan()),
+        is_exact_(queries.is_exact() && targets.is_exact()) {}
+
+  [[nodiscard]] bool is_exact() const { return is_exact_; }
+
+  /// Lets through every pair whose squared distance is at most `reduced`.
+  void set(std::size_t first_slot, std::size_t slots, double reduced) {
+    const auto square = [](double length) {
+      const double widened = length * (1 + float32_margin(leading_dims));
+      return static_cast<float>(std::min(widened * widened, 0x1p100));
+    };
+    const double length = std::sqrt(reduced);
+    const double stored = is_exact_ && plan_.stores_whole_rows()
+                              ? plan_.quantiser.exact_length(reduced)
+                              : plan_.stored_length(length);
+    std::fill_n(&leading_[first_slot], slots, square(plan_.sketch_length(length)));
+    std::fill_n(&stored_[first_slot], slots, square(stored));
+  }
+
+  [[nodiscard]] BoxFilter* box_filter(LimitsFor kind) const {
+    return best_kernels().float_filter({queries_.leading_columns(),
+                                        targets_.leading_columns(),
+                                        {nullptr, leading_.data(), kind},
+                                        Norm::l2});
+  }
+
+  [[nodiscard]] TileFilter* tile_filter() const {
+    const Kernels& kernels = best_kernels();
+    return (plan_.int8_step > 0 ? kernels.int8_filter : kernels.int16_filter)(
+        {queries_.view(), targets_.view(), stored_.data()});
+  }
+
+ private:
+  const Sketches& queries_;
+  const Sketches& targets_;
+  const SketchPlan& plan_;
+  bool is_exact_;
+  std::array<float, leaf_capacity> leading_{};
+  std::array<float, leaf_capacity> stored_{};
+};
+
+EstimateError error_of(const SketchLimits& limits, const Quantiser& quantiser) {
+  if (limits.is_exact()) return {};
+  return {Norm::l2, 0, 0, quantiser.slack() / quantiser.scale()};
+}
+
+class SketchRange final : public RangeFilter {
+ public:
+  SketchRange(const Sketches& queries, const Sketches& targets, double radius)
+      : queries_(queries), targets_(targets), limits_(queries, targets) {
+    const Band band = targets.data().formula->band(radius);
+    const EstimateError error = error_of(limits_, targets.plan().quantiser);
+    // Only an estimate below the narrowed limit is sure, since that limit stops at 0.
+    sure_below_ =
+        limits_.is_exact() ? std::nextafter(band.inner, HUGE_VAL) : error.narrow(band.inner);
+    beyond_ = error.widen(band.outer);
+    limits_.set(0, leaf_capacity, band.outer);
+    boxes_.reset(limits_.box_filter(LimitsFor::all_queries));
+    tiles_.reset(limits_.tile_filter());
+  }
+
+  [[nodiscard]] std::optional<bool> second_look(Position query, Position target) const override {
+    const Sketches::Estimate estimate = queries_.estimate(query, targets_, target);
+    if (estimate.reduced > beyond_) return false;
+    if (estimate.reduced < sure_below_ && !estimate.may_be_far_too_low) return true;
+    return std::nullopt;
+  }
+
+ private:
+  const Sketches& queries_;
+  const Sketches& targets_;
+  SketchLimits limits_;
+  double sure_below_;
+  double beyond_;
+};
+
+/// Estimates each pair that the sketches let through from its whole quantised rows.
+class EstimatingTiles final : public TileFilter {
+ public:
+  EstimatingTiles(const Sketches& queries, const Sketches& targets, const SketchLimits& limits,
+                  const double* greatest)
+      : queries_(queries),
+        targets_(targets),
+        sketches_(limits.tile_filter()),
+        greatest_(greatest) {}
+
+  void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const override {
+    sketches_->compare(leaf, rows, other, columns, tile);
+    const Position first_query = queries_.tree()[leaf].first;
+    const Position first_target = targets_.tree()[other].first;
+    tile.hit = slots_where(tile.hit, [&](unsigned row) {
+      tile.near[row] = slots_where(tile.near[row], [&](unsigned column) {
+        const double reduced = estimate(first_query + row, first_target + column, greatest_[row]);
+        tile.reduced[row][column] = reduced;
+        return reduced <= greatest_[row];
+      });
+      return tile.near[row] != 0;
+    });
+  }
+
+ private:
+  [[nodiscard]] double estimate(Position query, Position target, double greatest) const {
+    const Sketches::Estimate estimate = queries_.estimate(query, targets_, target);
+    if (!estimate.may_be_far_too_low || estimate.reduced > greatest) return estimate.reduced;
+    return RowPair(queries_.data(), queries_.tree().row(query), targets_.data(),
+                   targets_.tree().row(target))
+        .reduced();
+  }
+
+  const Sketches& queries_;
+  const Sketches& targets_;
+  std::unique_ptr<TileFilter> sketches_;
+  const double* greatest_;
+};
+
+class SketchNearest final : public NearestFilter {
+ public:
+  SketchNearest(const Sketches& queries, const Sketches& targets)
+      : limits_(queries, targets), error_(error_of(limits_, targets.plan().quantiser)) {
+    boxes_.reset(limits_.box_filter(LimitsFor::each_slot));
+    tiles_ =
+        std::make_unique<EstimatingTiles>(queries, targets, limits_, greatest_estimates_.data());
+  }
+
+  void set_limit(unsigned slot, double reduced) override {
+    limits_.set(slot, 1, reduced);
+    greatest_estimates_[slot] = error_.widen(reduced);
+  }
+
+  [[nodiscard]] EstimateError error(unsigned /*slot*/) const override { return error_; }
+
+ private:
+  SketchLimits limits_;
+  EstimateError error_;
+  std::array<double, leaf_capacity> greatest_estimates_{};
+};
+
+class SketchSpace final : public Space {
+ public:
+  SketchSpace(const Dataset& data, std::span<const Row> rows,
+              std::shared_ptr<const SketchPlan> plan, Team& team)
+      : plan_(std::move(plan)), sketches_(*plan_, data, rows, team) {}
+
+  [[nodiscard]] std::size_t dims() const override { return leading_dims; }
+  void read(std::span<const Row> rows, double* out, std::size_t stride) const override {
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      std::copy_n(sketches_.leading(rows[i]), leading_dims, out + (i * stride));
+  }
+  [[nodiscard]] double split_length(double length) const override {
+    return plan_->sketch_length(length);
+  }
+
+  [[nodiscard]] std::unique_ptr<Space> for_queries(const Dataset& data, std::span<const Row> rows,
+                                                   Team& team) const override {
+    return std::make_unique<SketchSpace>(data, rows, plan_, team);
+  }
+
+  bool store(const Tree& tree, Team& team) override {
+    sketches_.arrange(tree, team);
+    return true;
+  }
+
+  [[nodiscard]] std::unique_ptr<RangeFilter> range_filter(const Space& queries, double radius,
+                                                          Team& /*team*/) const override {
+    return std::make_unique<SketchRange>(sketches_of(queries), sketches_, radius);
+  }
+
+  [[nodiscard]] std::unique_ptr<NearestFilter> nearest_filter(const Space& queries) const override {
+    return std::make_unique<SketchNearest>(sketches_of(queries), sketches_);
+  }
+
+  [[nodiscard]] std::optional<double> affordable_close_calls() const override { return 64; }
+
+ private:
+  static const Sketches& sketches_of(const Space& space) {
+    return static_cast<const SketchSpace&>(space).sketches_;
+  }
+
+  std::shared_ptr<const SketchPlan> plan_;
+  Sketches sketches_;
+};
+
+bool may_pay(const Dataset& data, std::size_t rows, const SearchProfile& profile) {
+  const Formula& formula = *data.formula;
+  const bool may_be_narrow = !profile.needs_distances && rows <= most_narrow_rows;
+  return formula.norm() == Norm::l2 && formula.has_plain_differences() &&
+         can_rescale(formula, profile.length) && rows >= least_rows &&
+         data.dims() >= (may_be_narrow ? least_narrow_dims : least_dims) &&
+         data.dims() <= Quantiser::most_dims;
+}
+
+}  // namespace
+
+std::unique_ptr<Space> make_sketch_space(const Dataset& data, std::span<const Row> rows,
+                                         const SearchProfile& profile, Team& team) {
+  if (!may_pay(data, rows.size(), profile)) return nullptr;
+  std::optional<SketchPlan> plan =
+      plan_sketches(data, rows, profile.length, profile.neighbours, team);
+  if (!plan) return nullptr;
+  return std::make_unique<SketchSpace>(data, rows,
+                                       std::make_shared<const SketchPlan>(std::move(*plan)), team);
+}
+
+}  // namespace dbscan::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <dbscan/options.hpp>
+#include <dbscan/points.hpp>
+
+#include "base/errors.hpp"
+
+namespace dbscan::detail {
+
+void check_eps(double eps);
+void check_min_pts(std::int64_t min_pts);
+void check_rows(std::size_t rows);
+
+/// Refuses the options that have no meaning in the choice of eps.
+void check_eps_options(const Points& points, const Options& options);
+
+/// Checks the shape of the points, and that the options suit it and each other. It reads no rows.
+void check_options(const Points& points, const Options& options);
+
+/// What new points must have in common with the fitted ones.
+class FittedShape {
+ public:
+  FittedShape(const Points& points, const Options& options)
+      : columns_(points.columns),
+        time_kind_(options.times.index()),
+        has_groups_(options.groups != nullptr) {}
+
+  /// Refuses new points whose columns, times or groups do not match.
+  void check_new(const Points& points, const Options& options) const;
+
+ private:
+  std::size_t columns_;
+  std::size_t time_kind_;
+  bool has_groups_;
+};
+
+}  // namespace dbscan::detail
