@@ -42,11 +42,12 @@ def directions(points):
 
 
 def on_sphere(points, half_turn):
-    """Unit vectors. Sines differ in the last bit between libraries, so tests avoid exact ties."""
-    latitude, longitude = points.T * (math.pi / half_turn)
+    """Unit vectors, then any height. Libraries round sines differently, so tests avoid ties."""
+    latitude, longitude = points.T[:2] * (math.pi / half_turn)
     longitude[points[:, 1] == -half_turn] *= -1
     ring = np.where(np.abs(points[:, 0]) == half_turn / 2, 0, np.cos(latitude))
-    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+    vectors = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+    return np.column_stack([*vectors, points[:, 2:] / EARTH_RADIUS])
 
 
 def distances(a, b, eps, metric="euclidean", p=2, period=None):
@@ -58,7 +59,7 @@ def distances(a, b, eps, metric="euclidean", p=2, period=None):
     if metric in ("geo", "haversine"):
         half_turn, angle = (180, eps / EARTH_RADIUS) if metric == "geo" else (math.pi, eps)
         chords = np.sqrt(squares(on_sphere(a, half_turn), on_sphere(b, half_turn)))
-        return chords, 2 * math.sin(angle / 2) if angle < math.pi else math.inf
+        return chords, 2 * math.sin(angle / 2) if angle < math.pi else 2 + 1e-14 + angle - math.pi
     p = POWERS.get(metric, p)
     eps, exponent = math.frexp(eps)  # A power of two changes no rounding, and averts overflow.
     total = np.zeros((len(a), len(b)))
@@ -69,6 +70,14 @@ def distances(a, b, eps, metric="euclidean", p=2, period=None):
     if p == 2:
         return np.sqrt(total), eps
     return total, eps if p == math.inf else eps**p
+
+
+def in_units_of_eps(a, b, metric="euclidean", p=2, period=None):
+    """The distance from every row of `a` to every row of `b`, right to within rounding."""
+    apart, _ = distances(table(a), table(b), 0.5, metric, p, period)  # This eps scales nothing.
+    if metric in ("geo", "haversine"):
+        return 2 * np.arcsin(np.minimum(apart / 2, 1)) * (EARTH_RADIUS if metric == "geo" else 1)
+    return apart ** (1 / p) if metric == "minkowski" and p not in (2, math.inf) else apart
 
 
 def matrix(given):

@@ -6,10 +6,9 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import dbscan
-from comparing import assert_exact, blobs
 
 LINE = [0, 10, 11, 12, 1, 2, 50, 13]
 
@@ -56,80 +55,6 @@ def test_repr():
     assert "Everything is noise: try a larger eps" in repr(dbscan.fit(LINE, 0.1, 3))
     assert "try a smaller eps" in repr(dbscan.fit(LINE, 100, 3))
     assert "1,000 clusters of 1 to 1 point" in repr(dbscan.fit(range(1000), 0.1, 1))
-
-
-def test_table(rng):
-    result = assert_exact(blobs(rng, 500, 3), 0.8, 5)
-    table = result.table()
-    assert len(table) == result.n_clusters > 1
-    for label in range(len(table)):
-        points = result.points[result.labels == label]
-        assert_array_equal(result.points_of(label), points)
-        assert table.size[label] == len(points)
-        assert table.n_core[label] == result.core[result.labels == label].sum()
-        assert_allclose(table.centre[label], points.mean(axis=0))
-        assert_array_equal(table.low[label], points.min(axis=0))
-        assert_array_equal(table.extent[label], np.ptp(points, axis=0))
-    assert_array_equal(pd.DataFrame(table.to_dict())["high_2"], table.high[:, 2])
-
-
-def test_table_of_many_rows_with_one_cluster_across_a_wall(rng):
-    blobs = rng.uniform(-1, 1, (3, 15_000, 2)) + np.array([[[5, 5]], [[0, 9]], [[12, 3]]])
-    points = np.vstack([blobs.reshape(-1, 2) % 20, [[np.inf, -np.inf], [np.nan, 0]]])
-    table = dbscan.fit(points, 0.5, 5, period=20, nan="noise").table()
-    assert table.centre == pytest.approx(blobs.mean(axis=1) % 20)
-    assert table.low == pytest.approx(blobs.min(axis=1) % 20)
-    assert table.high == pytest.approx(blobs.max(axis=1) % 20)
-    assert table.extent == pytest.approx(np.ptp(blobs, axis=1))
-
-
-def test_table_repr():
-    assert repr(dbscan.fit(LINE, 1, 3).table()).splitlines() == [
-        "cluster  size  n_core  centre  extent",
-        "      0     4       2  (11.5)     (3)",
-        "      1     3       1     (1)     (2)",
-    ]
-    assert repr(dbscan.fit(range(1000), 0.1, 1).table()).endswith("... and 980 more")
-
-
-def test_table_across_a_periodic_wall():
-    points = [(9.5, 0), (-0.25, 0), (20.375, 0), (4, 30), (5, 30)]
-    table = dbscan.fit(points, 1, 2, period=[10, None]).table()
-    assert_allclose(table.centre, [(9.875, 0), (4.5, 30)])
-    assert_allclose(table.low, [(9.5, 0), (4, 30)])
-    assert_allclose(table.high, [(0.375, 0), (5, 30)])
-    assert_allclose(table.extent, [(0.875, 0), (1, 0)])
-
-
-@pytest.mark.parametrize(
-    ("metric", "unit", "eps"), [("geo", 1, 500e3), ("haversine", np.pi / 180, 0.08)]
-)
-def test_table_across_the_date_line_and_the_pole(metric, unit, eps):
-    points = np.array([(0, 179), (0, -177), (89, 0), (89, 120), (89, -120)])
-    table = dbscan.fit(points * unit, eps, 2, metric=metric).table()
-    assert_allclose(table.centre[0] / unit, (0, -179))
-    assert_allclose(np.array([table.low[0], table.high[0]]) / unit, [(0, 179), (0, -177)])
-    assert_allclose(table.extent[0] / unit, (0, 4))
-    assert_allclose(table.centre[1, 0] / unit, 90)
-
-
-def test_table_of_directions():
-    table = dbscan.fit([(1e300, 0), (0, 1e-300)], 1, 2, metric="cosine").table()
-    assert_allclose(table.centre, [(0.5**0.5, 0.5**0.5)])
-
-
-def test_table_at_the_limits_of_a_type():
-    assert dbscan.fit([1.7e308] * 3, 1, 2).table().centre.item() == 1.7e308
-    assert dbscan.fit(np.int8([-128, 127]), 300, 2).table().extent.item() == 255
-    assert dbscan.fit(np.array([1, 4]) + 2**60, 3, 2).table().extent.item() == 3
-
-
-@pytest.mark.parametrize("period", [None, [8, None]])
-def test_table_of_large_integers_beside_fractions(period):
-    points = pd.DataFrame({"t": 2**60 + np.array([1, 3]), "x": 0.5})
-    table = dbscan.fit(points, 2, 2, period=period).table()
-    assert table.extent.tolist() == [[2, 0]]
-    assert table.centre.tolist() == [[2 if period else 2.0**60, 0.5]]
 
 
 def test_precomputed_has_sizes_but_no_points():

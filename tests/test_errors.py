@@ -50,7 +50,7 @@ WRONG_VALUES = [
     ({"points": [10**400]}, "too large for float64"),
     ({"points": np.broadcast_to(0.0, (2**32, 2))}, "at most 4,000,000,000"),
     ({"points": np.broadcast_to(np.int64(0), 2**40)}, "at most 4,000,000,000"),
-    ({"points": np.zeros((3, 3)), "metric": "geo"}, "3 columns, but metric='geo' takes two"),
+    ({"points": np.zeros((3, 4)), "metric": "geo"}, "4 columns, but metric='geo' takes two"),
     (PRECOMPUTED, "shape (3, 2), but metric='precomputed' takes a square matrix"),
     (PRECOMPUTED | {"points": sparse.csr_array((3, 2))}, "square matrix"),
     (PRECOMPUTED | {"points": -np.ones((2, 2))}, "negative"),

@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
@@ -49,12 +50,62 @@ def test_draws_on_the_axes_given():
         dbscan.fit(POINTS, 1, 3).plot(axes)
 
 
-def test_many_clusters_have_no_legend_and_few_artists():
+def test_many_clusters_have_a_short_legend_and_few_artists():
     ax = dbscan.fit(np.argwhere(np.ones((150, 150))), 0.5, 1).plot()
-    assert ax.get_legend() is None
+    assert legend(ax)[11:] == ["11 (1)", "22,488 more"]
     assert len(drawn(ax)) == 150 * 150
-    assert len({line.get_color() for line in ax.lines}) == len(ax.lines) == 128
+    assert len({line.get_color() for line in ax.lines}) == len(ax.lines) == 112
     assert all(line.get_rasterized() for line in ax.lines)
+
+
+def test_the_largest_clusters_have_their_numbers_and_unlike_colours():
+    sizes = np.arange(1, 31)
+    ax = dbscan.fit(np.repeat(np.column_stack([sizes, sizes % 2]), sizes, axis=0), 0.5, 1).plot()
+    ax.figure.canvas.draw()
+    assert {text.get_text(): text.xy[0] for text in ax.texts} == {
+        str(label): label + 1 for label in range(18, 30)
+    }
+    boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 12
+    assert pdist([line.get_color() for line in ax.lines if line.get_xdata()[0] > 18]).min() > 0.3
+
+
+def test_rare_noise_is_on_top_and_common_noise_is_underneath(rng):
+    points = rng.normal(size=(3000, 2))
+    for eps, on_top in [(0.3, True), (0.05, False)]:
+        noise, *others = dbscan.fit(points, eps, 5).plot().lines
+        assert {noise.get_zorder() > line.get_zorder() for line in others} == {on_top}
+
+
+def test_a_scan_is_drawn_at_its_true_x_and_y(rng):
+    scan = pd.DataFrame(rng.random((50, 3)) * [1, 5, 90] + [6e5, 8e5, 0], columns=["E", "N", "Z"])
+    result = dbscan.fit(scan, 99, 1)
+    for options, names in [
+        ({}, ["E", "N"]),
+        ({"columns": ("Z", 0)}, ["Z", "E"]),
+        ({"xy": scan[["N", "Z"]]}, ["N", "Z"]),
+    ]:
+        ax = result.plot(**options)
+        assert_array_equal(drawn(ax), scan[names])
+        assert [ax.get_xlabel(), ax.get_ylabel()] == names
+    for columns in [("E", "W"), (0, 3), "EN", (0, 1, 2)]:
+        with pytest.raises(ValueError, match="two positions below 3"):
+            result.plot(columns=columns)
+    with pytest.raises(ValueError, match="two columns and the 50 fitted rows"):
+        result.plot(xy=scan)
+
+
+def test_precomputed_distances_are_drawn_at_given_places():
+    result = dbscan.fit(np.zeros((7, 7)), 1, 1, metric="precomputed")
+    assert_array_equal(drawn(result.plot(xy=POINTS)), POINTS)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "geo"])
+def test_far_strays_are_out_of_view_and_counted(rng, metric):
+    points = np.vstack([rng.uniform(40, 41, (200, 2)), [[0, 0], [-80, 170]]])
+    ax = dbscan.fit(points, 5e4 if metric == "geo" else 0.5, 5, metric=metric).plot()
+    assert ax.get_title() == "1 cluster, 2 noise; 2 out of view"
+    assert 39 < ax.get_ylim()[0] < 40.01 < 40.99 < ax.get_ylim()[1] < 42
 
 
 def test_longitude_is_on_x():
@@ -89,7 +140,7 @@ def test_projection_keeps_a_plane_true():
 
 
 def test_cosine_draws_directions():
-    ax = dbscan.fit([[1, 0, 0], [50, 0, 0], [0, 2, 0]], 0.1, 2, metric="cosine").plot()
+    ax = dbscan.fit([[1, 0, 0, 0], [50, 0, 0, 0], [0, 2, 0, 0]], 0.1, 2, metric="cosine").plot()
     assert_allclose(sorted(pdist(drawn(ax))), [0, 2**0.5, 2**0.5], atol=1e-12)
 
 

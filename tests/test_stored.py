@@ -4,7 +4,7 @@ import pickle
 import pickletools
 
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_array_equal, assert_equal
 
 import dbscan
 from stored_cases import ESTIMATORS, FITS, LINE, STORED, fit_all
@@ -25,7 +25,8 @@ def opened(request, fresh):
 def test_a_clustering_opens_and_predicts(name, opened, fresh):
     (result, predicted), (expected, _) = opened["fit", name], fresh["fit", name]
     _, new, _, _, rows = FITS[name]
-    assert (repr(result), repr(result.table())) == (repr(expected), repr(expected.table()))
+    assert repr(result) == repr(expected)
+    assert_equal(*(list(each.table().to_dict().values()) for each in (result, expected)))
     assert_array_equal(result.kind, expected.kind)
     assert result.predict(new, **rows).tolist() == predicted
     assert len(set(predicted)) > 1

@@ -16,6 +16,10 @@ void translate_thread_failure(std::exception_ptr failure) {
   }
 }
 
+const std::uint8_t* core_flags(const Vector<bool>& core, std::size_t rows) {
+  return reinterpret_cast<const std::uint8_t*>(one_a_row(core, rows, "core"));
+}
+
 // Each function makes views, allocates, releases the GIL and calls. _core.pyi describes them.
 
 void bind_cluster(py::module_& module) {
@@ -38,8 +42,7 @@ void bind_predictor(py::module_& module) {
         const Points points = view_of(array);
         const Options options = given.for_rows(points.rows);
         const auto* numbers = one_a_row(labels, points.rows, "labels");
-        const auto* flags =
-            reinterpret_cast<const std::uint8_t*>(one_a_row(core, points.rows, "core"));
+        const auto* flags = core_flags(core, points.rows);
         return without_gil(
             [&] { return Predictor(points, eps, min_pts, numbers, flags, options); });
       }))
@@ -49,6 +52,54 @@ void bind_predictor(py::module_& module) {
              const Options options = given.for_rows(points.rows);
              return to_array(without_gil([&] { return self.predict(points, options); }));
            });
+}
+
+void bind_nearest(py::module_& module) {
+  py::class_<NearestCore>(module, "NearestCore")
+      .def(py::init([](const py::array& array, const Vector<std::int64_t>& labels,
+                       const Vector<bool>& core, const PythonOptions& given) {
+        const Points points = view_of(array);
+        const Options options = given.for_rows(points.rows);
+        const auto* numbers = one_a_row(labels, points.rows, "labels");
+        const auto* flags = core_flags(core, points.rows);
+        return without_gil([&] { return NearestCore(points, numbers, flags, options); });
+      }))
+      .def("nearest",
+           [](const NearestCore& self, const py::array& array, const PythonOptions& given) {
+             const Points points = view_of(array);
+             const Options options = given.for_rows(points.rows);
+             Nearest found = without_gil([&] { return self.nearest(points, options); });
+             return py::make_tuple(to_array(std::move(found.labels)),
+                                   to_array(std::move(found.distances)),
+                                   to_array(std::move(found.rows)));
+           });
+}
+
+void bind_summary(py::module_& module) {
+  module.def("summarise", [](const py::array& array, const Vector<std::int64_t>& labels,
+                             const Vector<bool>& core, const PythonOptions& given) {
+    const Points points = view_of(array);
+    const Options options = given.for_rows(points.rows);
+    const auto* numbers = one_a_row(labels, points.rows, "labels");
+    const auto* flags = core_flags(core, points.rows);
+    Summary found = without_gil([&] { return summarise(points, numbers, flags, options); });
+    const auto table = [&, clusters = found.size.size()](std::vector<double>& values) {
+      return to_array(std::move(values)).reshape({clusters, found.columns});
+    };
+    py::dict members;
+    members["size"] = to_array(std::move(found.size));
+    members["n_core"] = to_array(std::move(found.n_core));
+    members["weight"] = to_array(std::move(found.weight));
+    members["central_row"] = to_array(std::move(found.central_row));
+    members["radius"] = to_array(std::move(found.radius));
+    members["first_row"] = to_array(std::move(found.first_row));
+    members["last_row"] = to_array(std::move(found.last_row));
+    members["centre"] = table(found.centre);
+    members["low"] = table(found.low);
+    members["high"] = table(found.high);
+    members["extent"] = table(found.extent);
+    return members;
+  });
 }
 
 void bind_choose_eps(py::module_& module) {
@@ -80,5 +131,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_cluster(module);
   bind_precomputed(module);
   bind_predictor(module);
+  bind_nearest(module);
+  bind_summary(module);
   bind_choose_eps(module);
 }

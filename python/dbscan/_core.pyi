@@ -44,6 +44,24 @@ class Predictor:
     ) -> None: ...
     def predict(self, points: NDArray[Any], options: Options) -> NDArray[np.int64]: ...
 
+class NearestCore:
+    def __init__(
+        self,
+        points: NDArray[Any],
+        labels: NDArray[np.int64],
+        core: NDArray[np.bool_],
+        options: Options,
+    ) -> None: ...
+    def nearest(
+        self, points: NDArray[Any], options: Options
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+        """Return the label, the distance and the row of each point's nearest core point."""
+
+def summarise(
+    points: NDArray[Any], labels: NDArray[np.int64], core: NDArray[np.bool_], options: Options
+) -> dict[str, NDArray[Any]]:
+    """Return the members of the C++ `Summary` by name, with a row for each cluster."""
+
 def cluster(
     points: NDArray[Any], eps: float, min_pts: int, core: NDArray[np.bool_] | None, options: Options
 ) -> NDArray[np.int64]:

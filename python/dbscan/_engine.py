@@ -95,6 +95,27 @@ def sweep(
     return _call(_core.sweep, problem, progress, problem.coordinates.values, eps_values, min_pts)
 
 
+def summarise(
+    problem: Problem, labels: NDArray[np.int64], core: NDArray[np.bool_]
+) -> dict[str, NDArray[Any]]:
+    """Return the members that summary.hpp describes, by name."""
+    return _call(_core.summarise, problem, None, problem.coordinates.values, labels, core)
+
+
+class NearestCore:
+    """An index of the core points of a clustering, which finds the nearest at any distance."""
+
+    def __init__(self, fitted: Problem, labels: NDArray[np.int64], core: NDArray[np.bool_]) -> None:
+        points = fitted.coordinates.values
+        self._index = _call(_core.NearestCore, fitted, None, points, labels, core)
+
+    def nearest(
+        self, new: Problem
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+        """Return that point's label, distance and fitted row; or -1, infinity and -1 for none."""
+        return _call(self._index.nearest, new, None, new.coordinates.values)
+
+
 class Predictor:
     """An index of the core points of a clustering, which labels new points."""
 

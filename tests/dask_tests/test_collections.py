@@ -123,7 +123,7 @@ def unreadable(shape=(10, 2), dtype=float):
         (unreadable(), {"period": [1, 2, 3]}, ValueError, "period has 3"),
         (unreadable(), {"weights": np.ones(9)}, ValueError, "each of the 10 rows"),
         (unreadable(), {"weights": unreadable((10,), complex)}, TypeError, "weights .* complex"),
-        (unreadable((10, 3)), {"metric": "geo"}, ValueError, "two columns"),
+        (unreadable((10, 4)), {"metric": "geo"}, ValueError, "two columns"),
         (unreadable((10, 2, 2)), {}, ValueError, r"\(10, 2, 2\)"),
         (unreadable((10, np.nan)), {}, ValueError, "unknown number of columns"),
         (unreadable(dtype=complex), {}, TypeError, "complex"),

@@ -2,5 +2,7 @@
 
 #include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
+#include <dbscan/nearest.hpp>
 #include <dbscan/precomputed.hpp>
 #include <dbscan/predictor.hpp>
+#include <dbscan/summary.hpp>

@@ -19,7 +19,7 @@ enum class Metric : std::uint8_t {
   chebyshev,
   minkowski,  ///< With the power `Options::p`.
   cosine,     ///< One minus the cosine. A zero row is at 1 from every other row.
-  geo,        ///< Latitude and longitude in degrees; eps in metres.
+  geo,  ///< Latitude and longitude in degrees; eps, and any third column of height, in metres.
   haversine,  ///< Latitude, longitude and eps in radians.
 };
 

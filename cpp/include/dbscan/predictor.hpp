@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <dbscan/nearest.hpp>
 #include <dbscan/options.hpp>
 #include <dbscan/points.hpp>
 #include <memory>
@@ -27,6 +28,10 @@ class Predictor {
   /// are required if they were fitted. All else is as it was fitted.
   [[nodiscard]] std::vector<std::int64_t> predict(const Points& points,
                                                   const Options& options = {}) const;
+
+  /// For each row, its nearest core point at any distance, as `NearestCore` gives it. The first
+  /// call builds a second index.
+  [[nodiscard]] Nearest nearest(const Points& points, const Options& options = {}) const;
 
  private:
   class State;

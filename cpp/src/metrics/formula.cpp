@@ -26,14 +26,14 @@ std::vector<double> period_of_each(std::span<const double> given, std::size_t di
   return period;
 }
 
+}  // namespace
+
 double wrap(double x, double period) {
   if (x >= 0 && x < period) return x;
   const double rest = std::fmod(x, period);
   if (rest >= 0) return rest;
   return rest + period < period ? rest + period : 0;
 }
-
-}  // namespace
 
 Formula::Formula(Norm norm, std::size_t dims, double expected_radius,
                  std::span<const double> period)
@@ -97,7 +97,7 @@ std::unique_ptr<Formula> make_formula(const Options& options, std::size_t column
       return make_cosine(columns, eps);
     case Metric::geo:
     case Metric::haversine:
-      return make_sphere(options.metric, eps);
+      return make_sphere(options.metric, columns, eps);
   }
   refuse("metric has the unknown value ", static_cast<int>(options.metric));
 }

@@ -13,6 +13,12 @@
 
 namespace dbscan::detail {
 
+/// The radius of the sphere of `Metric::geo`, in metres.
+inline constexpr double earth_radius = 6'371'008.8;
+
+/// Moves `x` by whole periods into the range from 0 to below `period`.
+double wrap(double x, double period);
+
 /// Two thresholds for one radius. A pair at or below `inner` is within the radius, and a pair above
 /// `outer` is not. A pair between them is a *close call*, which only the formula can settle.
 struct Band {
@@ -119,6 +125,6 @@ std::unique_ptr<Formula> make_formula_for_any_eps(const Options& options, const 
 // Each metric that is more than a norm has a file of its own.
 std::unique_ptr<Formula> make_minkowski(const Options& options, std::size_t columns, double eps);
 std::unique_ptr<Formula> make_cosine(std::size_t columns, double eps);
-std::unique_ptr<Formula> make_sphere(Metric metric, double eps);
+std::unique_ptr<Formula> make_sphere(Metric metric, std::size_t columns, double eps);
 
 }  // namespace dbscan::detail

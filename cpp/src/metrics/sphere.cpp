@@ -15,25 +15,33 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double earth_radius = 6'371'008.8;
+// This is above the chord between opposite places, however that rounds.
+constexpr double rounded_diameter = 2 + 0x1p-46;
 
 /// Places become unit vectors, and the distance is the chord between them. The radius for an eps is
 /// the longest chord whose arc is within it.
+///
+/// A height, in the Earth's radii, is a fourth coordinate. So it joins the chord at right angles,
+/// and equal heights add exactly nothing.
 class Sphere final : public Formula {
  public:
-  Sphere(bool degrees, double eps)
-      : Formula(Norm::l2, 3, eps), degrees_(degrees), sphere_radius_(degrees ? earth_radius : 1) {}
+  Sphere(bool degrees, bool has_height, double eps)
+      : Formula(Norm::l2, has_height ? 4 : 3, eps),
+        degrees_(degrees),
+        has_height_(has_height),
+        sphere_radius_(degrees ? earth_radius : 1),
+        longest_(has_height ? HUGE_VAL : 2) {}
 
   void check(const Points& points, std::span<const Row> rows) const override {
     // In float32, a pole in radians rounds to just beyond itself.
     const double pole = degrees_ ? 90 : static_cast<float>(pi / 2);
-    std::vector<double> values(2 * rows.size());
-    read_rows(points, rows, values.data(), 2);
+    std::vector<double> values(points.columns * rows.size());
+    read_rows(points, rows, values.data(), points.columns);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      const double latitude = values[2 * i];
+      const double latitude = values[points.columns * i];
       if (std::abs(latitude) <= pole) continue;
       refuse("points has latitude ", latitude, " in row ", rows[i], ", which is beyond a pole; ",
-             likely_cause(latitude, values[(2 * i) + 1]));
+             likely_cause(latitude, values[(points.columns * i) + 1]));
     }
   }
 
@@ -52,6 +60,7 @@ class Sphere final : public Formula {
       }
       kernels_.cos_and_sin(angles.data(), size, cosines.data(), sines.data());
       for (std::size_t i = 0; i < size; i += 2, row += stride) {
+        if (has_height_) row[3] = row[2] / earth_radius;
         row[0] = cosines[i] * cosines[i + 1];
         row[1] = cosines[i] * sines[i + 1];
         row[2] = sines[i];
@@ -60,21 +69,23 @@ class Sphere final : public Formula {
   }
 
   [[nodiscard]] double distance(const double* a, const double* b) const override {
-    return std::min(Formula::distance(a, b), 2.0);
+    return std::min(Formula::distance(a, b), longest_);
   }
 
   [[nodiscard]] double radius(double eps) const override {
     const double guess = eps / sphere_radius_;
-    return last_passing(guess, [&](double chord) { return chord <= 2 && eps_for(chord) <= eps; });
+    return last_passing(guess,
+                        [&](double chord) { return chord <= longest_ && eps_for(chord) <= eps; });
   }
 
+  /// Only heights can make a distance longer than a diameter. The excess then adds to a half turn.
   [[nodiscard]] double eps_for(double distance) const override {
-    return std::isinf(distance) ? distance : angle_of_chord(distance) * sphere_radius_;
+    return (angle_of_chord(distance) + std::max(distance - rounded_diameter, 0.0)) * sphere_radius_;
   }
 
   /// No chord is longer than a diameter, however the reduced distance of opposite places rounds.
   [[nodiscard]] double distance_of(double reduced) const override {
-    return std::min(Formula::distance_of(reduced), 2.0);
+    return std::min(Formula::distance_of(reduced), longest_);
   }
 
  private:
@@ -97,14 +108,18 @@ class Sphere final : public Formula {
 
   const Kernels& kernels_ = best_kernels();
   bool degrees_;
+  bool has_height_;
   double sphere_radius_;
+  double longest_;
 };
 
 }  // namespace
 
-std::unique_ptr<Formula> make_sphere(Metric metric, double eps) {
-  // No chord is long, so only a tiny eps needs a scale.
-  return std::make_unique<Sphere>(metric == Metric::geo, std::min(eps, 1.0));
+std::unique_ptr<Formula> make_sphere(Metric metric, std::size_t columns, double eps) {
+  // No chord is long, so without heights only a tiny eps needs a scale.
+  const bool has_height = columns == 3;
+  return std::make_unique<Sphere>(metric == Metric::geo, has_height,
+                                  has_height ? eps : std::min(eps, 1.0));
 }
 
 }  // namespace dbscan::detail

@@ -16,16 +16,14 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
 
  public:
   struct Match {
-    double distance;
+    double key;
     Position target;  // It is `no_point` if no target is within the radius.
   };
 
-  /// The keys of the search must be distances.
   ClosestTargets(NearestTests& tests, Team& team, NodeId leaf, Mask rows, double radius,
                  const IsEligible& is_eligible)
       : Base(tests, team, leaf), is_eligible_(is_eligible) {
-    DBSCAN_ASSERT(!tests.search.keys_are_reduced());
-    matches_.fill({radius, no_point});
+    matches_.fill({tests.search.key_of(radius), no_point});
     this->search(rows);
   }
 
@@ -37,28 +35,36 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
     return distinct & is_eligible_(node);
   }
 
-  [[nodiscard]] double bound(unsigned row) const { return matches_[row].distance; }
+  [[nodiscard]] double bound(unsigned row) const {
+    const Match& best = matches_[row];
+    return best.target == no_point ? best.key : best.key * tie_margin_;
+  }
 
   void collect(unsigned row, NodeId other, Mask columns) {
     Match& best = matches_[row];
-    const auto take = [&](unsigned column, double distance) {
-      const Position target = this->targets_[other].first + column;
-      if (distance < best.distance || best.target == no_point || comes_first(target, best.target))
-        best = {distance, target};
+    const auto take = [&](unsigned column, double key) {
+      const Match match{key, this->targets_[other].first + column};
+      if (key * tie_margin_ < best.key || best.target == no_point || comes_first(match, best))
+        best = match;
     };
     this->measure_each(row, other, columns, [](unsigned, double) { return true; }, take);
   }
 
-  [[nodiscard]] bool comes_first(Position first, Position second) const {
+  [[nodiscard]] bool comes_first(const Match& first, const Match& second) const {
+    const double distance = this->search_.distance_of(first.key);
+    if (const double other = this->search_.distance_of(second.key); distance != other)
+      return distance < other;
     const Dataset& data = this->search_.targets().data();
-    const Row a = this->targets_.row(first);
-    const Row b = this->targets_.row(second);
+    const Row a = this->targets_.row(first.target);
+    const Row b = this->targets_.row(second.target);
     std::partial_ordering order = compare_rows(data.points, a, b);
     if (std::is_eq(order)) order = data.constraints.compare(a, b);
     return std::is_eq(order) ? a < b : std::is_lt(order);
   }
 
   const IsEligible& is_eligible_;
+  // Reduced distances that are a few roundings apart can have the same square root.
+  const double tie_margin_ = this->search_.keys_are_reduced() ? 1 + 0x1p-50 : 1;
   std::array<Match, leaf_capacity> matches_;
 };
 

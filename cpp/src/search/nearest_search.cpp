@@ -6,13 +6,9 @@
 #include "metrics/row_pair.hpp"
 
 namespace dbscan::detail {
-namespace {
 
-/// Whether every pair's distance follows from its reduced distance. For that the norm must decide,
-/// there must be no special zero rows, and no square may leave the range of float64.
-///
-/// A transformation makes no value more than 2^70 times smaller, so values from 2^-270 up become
-/// coordinates from 2^-340 up. Two such that are unequal differ by at least 2^-392.
+// A transformation makes no value more than 2^70 times smaller, so values from 2^-270 up become
+// coordinates from 2^-340 up. Two such that are unequal differ by at least 2^-392.
 bool reduced_distances_decide(const Index& index, Team& team) {
   const Dataset& data = index.data();
   const Formula& formula = *data.formula;
@@ -38,8 +34,6 @@ bool reduced_distances_decide(const Index& index, Team& team) {
   return decides;
 }
 
-}  // namespace
-
 NearestSearch::NearestSearch(const Index& index, const Repeats& repeats, Team& team)
     : queries_(index),
       targets_(index),
@@ -49,12 +43,14 @@ NearestSearch::NearestSearch(const Index& index, const Repeats& repeats, Team& t
       keys_are_reduced_(reduced_distances_decide(index, team)),
       budget_(keys_are_reduced_ ? CloseCallBudget(index) : CloseCallBudget()) {}
 
-NearestSearch::NearestSearch(const Index& queries, const Index& targets, const Repeats& repeats)
+NearestSearch::NearestSearch(const Index& queries, const Index& targets, const Repeats& repeats,
+                             bool keys_are_reduced)
     : queries_(queries),
       targets_(targets),
       repeats_(repeats),
       formula_(*targets.data().formula),
-      constraints_(queries.constraints(), targets.constraints()) {}
+      constraints_(queries.constraints(), targets.constraints()),
+      keys_are_reduced_(keys_are_reduced) {}
 
 double NearestSearch::least_key(Position query) const {
   if (keys_are_reduced_ || formula_.zero_row_distance() == 0) return 0;

@@ -8,6 +8,11 @@
 
 namespace dbscan::detail {
 
+/// Whether the distance of every pair of these rows follows from its reduced distance. For that the
+/// norm must decide, there must be no special zero rows, and no square may leave the range of
+/// float64.
+bool reduced_distances_decide(const Index& index, Team& team);
+
 /// What the nearest-neighbour searches of some queries among some targets share. Threads may use it
 /// at once.
 ///
@@ -19,8 +24,10 @@ class NearestSearch {
   /// A search of an index in itself. It may throw `TooCoarse`.
   NearestSearch(const Index& index, const Repeats& repeats, Team& team);
 
-  /// A search whose keys are distances, so that pairs tie exactly when their distances do.
-  NearestSearch(const Index& queries, const Index& targets, const Repeats& repeats);
+  /// A search that never throws `TooCoarse`. Its keys may be reduced only if
+  /// `reduced_distances_decide` holds for both indexes.
+  NearestSearch(const Index& queries, const Index& targets, const Repeats& repeats,
+                bool keys_are_reduced = false);
 
   [[nodiscard]] const Index& queries() const { return queries_; }
   [[nodiscard]] const Index& targets() const { return targets_; }

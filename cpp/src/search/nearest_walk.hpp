@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "search/nearest_search.hpp"
@@ -39,7 +40,11 @@ class NearestWalk : public Walk<NearestWalk<Collector>> {
   void search(Mask rows) {
     open_ = rows;
     for_slots(rows, [&](unsigned row) { update_limit(row); });
-    if (!this->queries_are_targets()) return this->descend(0, open_);
+    if (!this->queries_are_targets()) {
+      // In many dimensions the order gains little, and the kernels need many rows at once.
+      const bool order_matters = this->tests_.targets().data().dims() <= 8;
+      return order_matters ? descend_nearer_first(0, open_) : this->descend(0, open_);
+    }
     this->descend(this->leaf_, open_);
     this->ascend(this->leaf_, 0, open_);
   }
@@ -100,6 +105,25 @@ class NearestWalk : public Walk<NearestWalk<Collector>> {
     const NodeId left = this->targets_[node].children;
     return this->tests_.min_distance(this->leaf_, lowest(rows), left + 1) <
            this->tests_.min_distance(this->leaf_, lowest(rows), left);
+  }
+
+  /// New queries that share a leaf may lie far apart, so each goes to its own nearer child first.
+  /// In another row's order, it would meet ever nearer points all the way across the tree.
+  void descend_nearer_first(NodeId node, Mask rows) {
+    const NodeId left = this->targets_[node].children;
+    if (left == 0 || (rows & (rows - 1)) == 0) return this->descend(node, rows);
+    rows &= active_rows(node);
+    if (rows != 0) rows = this->tests_.test_box(this->leaf_, rows, node).some;
+    if (rows == 0) return;
+    const auto goes_right = [&](unsigned row) { return right_first(node, bit(row), false); };
+    // Rows are in the order of their own tree, so if the first and the last agree, most others do.
+    const bool first = goes_right(lowest(rows));
+    Mask right = first ? rows : 0;
+    if (first != goes_right(static_cast<unsigned>(std::bit_width(rows)) - 1))
+      right = slots_where(rows, goes_right);
+    descend_nearer_first(left, rows & ~right);
+    descend_nearer_first(left + 1, rows);
+    descend_nearer_first(left, right);
   }
 
   void on_leaf(NodeId other, Mask rows) {

@@ -74,10 +74,11 @@ void check_options(const Points& points, const Options& options) {
   if ((points.rows > 0 && points.columns == 0) || points.columns > max_columns) {
     refuse("points must have from 1 to ", max_columns, " columns, not ", points.columns);
   }
+  const bool has_height = options.metric == Metric::geo && points.columns == 3;
   if ((options.metric == Metric::geo || options.metric == Metric::haversine) &&
-      points.columns != 2 && points.rows > 0) {
+      points.columns != 2 && !has_height && points.rows > 0) {
     refuse("the geo and haversine metrics need 2 columns, latitude and longitude, not ",
-           points.columns);
+           points.columns, "; geo also takes a third, of height");
   }
   if (options.metric == Metric::minkowski && !(options.p >= 1)) {
     refuse("p must be at least 1, not ", options.p);

@@ -59,8 +59,8 @@ class Space:
         # The slack is far above the rounding of a unit vector, or of a sum with a period.
         if metric in SPHERES:
             angle = eps / EARTH_RADIUS if metric == "geo" else eps
-            radius = 2 * math.sin(min(angle, math.pi) / 2) + 1e-12
-            periods = (math.inf,) * 3
+            radius = 2 * math.sin(min(angle, math.pi) / 2) + max(angle - math.pi, 0) + 1e-12
+            periods = (math.inf,) * (columns + 1)
         elif metric == "cosine":
             radius = math.sqrt(2 * eps) + 1e-14 * (columns + 100)
         else:

@@ -12,7 +12,7 @@ import numpy as np
 
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option
 from dbscan._inputs.frames import is_from
-from dbscan._inputs.settings import SPHERES, Settings
+from dbscan._inputs.settings import GLOBE_AXES, SPHERES, Settings
 from dbscan._inputs.values import missing_value
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def read_geometry(
     values[:, :2] = values[:, 1::-1].copy()
     if settings.metric == "haversine":
         values = np.radians(values)
-    return Geometry(values, ("latitude", "longitude", "height")[: values.shape[1]], source)
+    return Geometry(values, GLOBE_AXES[: values.shape[1]], source)
 
 
 def _coordinates(points: Any, nan: str, *, with_z: bool) -> NDArray[np.float64]:

@@ -21,6 +21,7 @@ _LATITUDE_HINT = re.compile(r"lat|breite")
 _LONGITUDE_HINT = re.compile(r"lon|lng|l(ä|ae)nge")
 _NORTHING = re.compile(r"y|ycoord\w*|(coord|pos|geo|gps)y|ypos|n|north(ing)?")
 _EASTING = re.compile(r"x|xcoord\w*|(coord|pos|geo|gps)x|xpos|e|east(ing)?")
+_METRES_IN_UNIT = {"km": 1000, "ft": 0.3048, "feet": 0.3048}
 
 
 def latitude_and_longitude(names: Sequence[str]) -> list[int] | None:
@@ -60,7 +61,8 @@ def is_longitude_first(first: str, second: str) -> bool:
 
 
 def check_latitude_first(names: Sequence[str], metric: str) -> None:
-    if len(names) == 2 and is_longitude_first(*names):
+    misplaced = len(names) == 3 and latitude_and_longitude(names) not in (None, [0, 1])
+    if misplaced or (len(names) in (2, 3) and is_longitude_first(*names[:2])):
         raise InputValueError(
             "points",
             (
@@ -70,6 +72,21 @@ def check_latitude_first(names: Sequence[str], metric: str) -> None:
             ),
             "swap them, or rename them if they are in that order",
             fault="column_order",
+        )
+
+
+def check_height_in_metres(name: str) -> None:
+    """Refuse a column of heights whose name gives another unit, such as `depth_km`."""
+    for unit in _METRES_IN_UNIT.keys() & words(name):
+        raise InputValueError(
+            "points",
+            (
+                f"has the column {show(name)}, but ",
+                Option("metric", "geo"),
+                " takes height in metres",
+            ),
+            ("give ", Option("scale"), f" the lengths 1, 1, {1 / _METRES_IN_UNIT[unit]:g}"),
+            fault="units",
         )
 
 

@@ -21,7 +21,7 @@ from dbscan._inputs.arrays import (
 from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, Option, show
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.geometry import Source, is_geometry, read_geometry
-from dbscan._inputs.names import check_latitude_first
+from dbscan._inputs.names import check_height_in_metres, check_latitude_first
 from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
 from dbscan._inputs.values import check_radians, missing_value
@@ -43,6 +43,22 @@ class Coordinates(NamedTuple):
     rounding: float = 0.0  # The most that a value moved on its way to float64.
     names: tuple[str, ...] = ()  # Of the columns, if they have any.
     source: Source | None = None  # The coordinate system, if the points were geometry with one.
+
+    def in_box(self, settings: Settings) -> NDArray[Any]:
+        """The points in the caller's units, but with the shift still taken from each open axis.
+
+        On a periodic axis only whole periods of it are, so the walls are where the caller has them.
+        """
+        if not self.shift:
+            return self.given
+        from fractions import Fraction
+
+        periods = np.broadcast_to(settings.period or np.inf, len(self.shift)).tolist()
+        rests = [
+            0.0 if period == np.inf else float(shift % Fraction(period))
+            for shift, period in zip(self.shift, periods, strict=True)
+        ]
+        return np.asarray(self.values * np.array(settings.scale or 1.0) + rests)
 
     def check_rounding(self, eps: float) -> None:
         if self.rounding > _ROUNDING_ALLOWED * eps:
@@ -114,6 +130,8 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
     names = names_of_new_points(points, 1 if fitted is None else fitted.values.shape[1])
     if settings.metric in SPHERES:
         check_latitude_first(names, settings.metric)
+    if settings.metric == "geo" and len(names) == 3 and not settings.scale:
+        check_height_in_metres(names[2])
     try:
         values, given, shift, rounding, *_ = _convert(points, settings, fitted)
     except InputError as error:

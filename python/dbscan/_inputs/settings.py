@@ -19,6 +19,7 @@ Scale: TypeAlias = Literal["std"] | float | Iterable[float | None] | None
 
 NORMS: tuple[str, ...] = get_args(Norm)
 SPHERES = ("geo", "haversine")
+GLOBE_AXES = ("latitude", "longitude", "height")
 METRICS: tuple[str, ...] = get_args(Metric)
 BORDERS: tuple[str, ...] = get_args(Border)
 NAN_RULES: tuple[str, ...] = get_args(NanRule)
@@ -69,8 +70,10 @@ class Settings(NamedTuple):
         if columns == 0:
             way_out = "give each point at least one coordinate"
             raise InputValueError("points", "has no columns", way_out)
-        if self.metric in SPHERES and columns != 2:
+        if self.metric in SPHERES and columns != 2 and (self.metric, columns) != ("geo", 3):
             takes = " takes two columns, latitude and longitude"
+            if self.metric == "geo":
+                takes += ", or three with height in metres"
             reason = (f"has {columns} columns, but ", Option("metric", self.metric), takes)
             raise InputValueError("points", reason)
         for name, lengths, advice in [

@@ -50,7 +50,7 @@ def check_values(problem: Problem) -> None:
             refused &= np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
         if refused.any():
             row = int(refused.argmax())
-            way_out = _likely_cause(settings.metric, *points[row].tolist())
+            way_out = _likely_cause(settings.metric, *points[row, :2].tolist())
             reason = f"has the latitude {points[row, 0]:g}, beyond a pole,"
             raise _bad_angle(reason, way_out, row, 0, names)
 

@@ -8,19 +8,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan._extras import require
+from dbscan._plots.view import frame
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
-_MAX_COLOURS = 128
-_MAX_LEGEND_CLUSTERS = 12
-_MAX_VECTOR_POINTS = 20_000  # More would make PDF and SVG files huge.
-_PROJECTION_SAMPLE = 1000
-_BLOCK_VALUES = 2**20
-_TURN = {"geo": 360, "haversine": 2 * np.pi}
-_GREY = (0.55, 0.55, 0.55)
+    from dbscan._plots.plane import Plane
+
+    Colour = tuple[float, ...]
+
+# The largest clusters get one of these each, and their number. None is near grey, as noise is.
+_STRONG_COLOURS = [
+    tuple(channel / 255 for channel in bytes.fromhex(code))
+    for code in [
+        *("1565d8", "f57c00", "14a52e", "d81b2a", "8e3fd0", "00b4d0"),
+        *("f0d400", "f04fb8", "8a4a12", "94e030", "1b1f80", "006b62"),
+    ]
+]
+_SOFT_COLOURS = 100
 _GOLDEN_TURN = (3 - 5**0.5) / 2
+_GREY, _BLACK = (0.7, 0.7, 0.7), (0.0, 0.0, 0.0)
+_RARE_SHARE, _RARE_COUNT = 0.05, 2000  # Noise within both is drawn large, black and on top.
+_MAX_VECTOR_POINTS = 20_000  # More would make PDF and SVG files huge.
+_LABEL_POINTS = 8
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -34,139 +47,155 @@ def axes_or_new(ax: Axes | None) -> Axes:
 
 
 def plot_clustering(
-    points: NDArray[Any],
-    labels: NDArray[np.int64],
-    core: NDArray[np.bool_],
-    *,
-    metric: str,
-    ax: Axes | None = None,
+    plane: Plane, labels: NDArray[np.int64], core: NDArray[np.bool_], ax: Axes | None
 ) -> Axes:
-    """Draw the rows that have finite coordinates, in a plane."""
+    """Draw the rows that have finite coordinates."""
     ax = axes_or_new(ax)
     counts = np.bincount(labels + 1, minlength=1)
-    x, y = _flatten(ax, points, metric)
-    colours = _palette(len(counts) - 1)
-    size = float(np.clip(160 / np.sqrt(len(labels) + 1), 1, 6))
+    n_noise, sizes = int(counts[0]), counts[1:]
+    by_size = np.argsort(-sizes, kind="stable")
+    largest = dict(zip(by_size[: len(_STRONG_COLOURS)].tolist(), _STRONG_COLOURS, strict=False))
 
-    # Matplotlib stamps one marker many times far faster than it colours points one by one. So
-    # there is a layer for the noise, then one for each colour's borders, then for its core points.
-    layers = np.where(labels < 0, 0, 1 + labels % len(colours) + core * len(colours))
-    order = np.argsort(layers.astype(np.uint16), kind="stable")
-    ends = np.cumsum(np.bincount(layers, minlength=1 + 2 * len(colours)))
-    styles = [
-        _marker("x", _GREY, size),
-        *(_marker("o", _lighter(colour), size) for colour in colours),
-        *(_marker("o", colour, size) for colour in colours),
-    ]
-    for rows, style in zip(np.split(order, ends[:-1]), styles, strict=True):
-        if rows.size:
-            [line] = ax.plot(x[rows], y[rows], rasterized=len(labels) > _MAX_VECTOR_POINTS, **style)
-            if metric in _TURN:  # The margins stop at the poles.
-                line.sticky_edges.y.extend([-_TURN[metric] / 4, _TURN[metric] / 4])
+    size = float(np.clip(200 / np.sqrt(len(labels) + 1), 1, 6))
+    noise = _marker("x", _GREY, size) | {"zorder": 1.9}
+    if n_noise <= max(min(_RARE_SHARE * len(labels), _RARE_COUNT), 10):
+        noise = _marker("x", _BLACK, float(np.clip(55 / np.sqrt(n_noise + 1), size, 6)))
+        noise["zorder"] = 2.2
+    _draw_points(ax, plane, labels, core, by_size, noise, size)
+    hidden = frame(ax, plane, labels >= 0)
+    _add_numbers(ax, plane, labels, largest)
 
-    n_clusters = len(counts) - 1
-    ax.set_title(f"{n_clusters:,} cluster{'' if n_clusters == 1 else 's'}, {counts[0]:,} noise")
-    if labels.size and n_clusters <= _MAX_LEGEND_CLUSTERS:
-        _add_legend(ax, colours, counts)
+    title = f"{len(sizes):,} cluster{'' if len(sizes) == 1 else 's'}, {n_noise:,} noise"
+    ax.set_title(title + (f"; {hidden:,} out of view" if hidden else ""))
+    ax.set_xlabel(plane.names[0], parse_math=False)
+    ax.set_ylabel(plane.names[1], parse_math=False)
+    if labels.size:
+        _add_legend(ax, largest, counts, noise)
     return ax
 
 
-def _marker(shape: str, colour: tuple[float, ...], size: float) -> dict[str, Any]:
-    edge = size / 6 if shape == "x" else 0
+def _draw_points(
+    ax: Axes,
+    plane: Plane,
+    labels: NDArray[np.int64],
+    core: NDArray[np.bool_],
+    by_size: NDArray[np.intp],
+    noise: dict[str, Any],
+    size: float,
+) -> None:
+    """Matplotlib stamps one marker many times far faster than it colours points one by one.
+
+    So there is a layer for the noise, then one for each colour's borders, then for its core points.
+    """
+    from matplotlib.lines import Line2D
+
+    strong = len(_STRONG_COLOURS)
+    colours = [*_STRONG_COLOURS, *map(_soft_colour, range(_SOFT_COLOURS))]
+    ranks = np.arange(len(by_size))
+    shades = np.zeros(len(by_size) + 1, np.uint8)  # The last is read for the label -1.
+    shades[by_size] = 1 + np.where(ranks < strong, ranks, strong + ranks % _SOFT_COLOURS)
+    layers = shades[labels] + core * np.uint8(len(colours))
+    ends = np.cumsum(np.bincount(layers, minlength=1 + 2 * len(colours)))
+    styles = [
+        noise,
+        *(_marker("o", _lighter(colour), 0.8 * size) for colour in colours),
+        *(
+            _marker("o", colour, size) | {"zorder": 2.1 if shade < strong else 2}
+            for shade, colour in enumerate(colours)
+        ),
+    ]
+    rasterized = len(labels) > _MAX_VECTOR_POINTS
+    for rows, style in zip(np.split(np.argsort(layers, kind="stable"), ends), styles, strict=False):
+        if rows.size:  # Unlike `plot`, this leaves the limits alone, so strays cannot widen them.
+            ax.add_artist(Line2D(plane.x[rows], plane.y[rows], rasterized=rasterized, **style))
+
+
+def _marker(shape: str, colour: Colour, size: float) -> dict[str, Any]:
+    edge = size / 5 if shape == "x" else 0
     return {"linestyle": "", "marker": shape, "color": colour, "ms": size, "mew": edge}
 
 
-def _lighter(colour: tuple[float, ...]) -> tuple[float, ...]:
-    return tuple(0.55 + 0.45 * channel for channel in colour)
+def _lighter(colour: Colour) -> Colour:
+    return tuple(0.25 + 0.75 * channel for channel in colour)
 
 
-def _palette(n_clusters: int) -> list[tuple[float, ...]]:
-    """Hues a golden angle apart, at three depths, so that nearby numbers look least alike."""
-    return [
-        colorsys.hls_to_rgb((0.58 + k * _GOLDEN_TURN) % 1, (0.42, 0.5, 0.33)[k % 3], 0.72)
-        for k in range(min(max(n_clusters, 1), _MAX_COLOURS))
-    ]
+def _soft_colour(number: int) -> Colour:
+    """Hues a golden angle apart, so that nearby numbers look least alike."""
+    return colorsys.hls_to_rgb(number * _GOLDEN_TURN % 1, (0.62, 0.7, 0.55)[number % 3], 0.55)
 
 
-def _add_legend(ax: Axes, colours: list[tuple[float, ...]], counts: NDArray[np.intp]) -> None:
+def _add_numbers(
+    ax: Axes, plane: Plane, labels: NDArray[np.int64], colours: Mapping[int, Colour]
+) -> None:
+    """Tie each number to a point in the middle of its cluster, at the nearest free place."""
+    to_points = 72 / ax.figure.dpi
+    turns = np.pi / 4 * np.array([1, 3, 7, 5, 2, 0, 4, 6])
+    ring = np.column_stack([np.cos(turns), np.sin(turns)])
+    offsets = np.vstack([radius * _LABEL_POINTS * ring for radius in (2, 4, 6, 8)])
+    corner, far_corner = ax.bbox.get_points() * to_points
+    anchors = {label: _middle(plane, np.flatnonzero(labels == label)) for label in colours}
+    places = {label: ax.transData.transform(xy) * to_points for label, xy in anchors.items()}
+    # Each entry is the centre and the half sides of a box that a number must not cover.
+    taken = [(place, np.ones(2)) for place in places.values()]
+    for label, place in places.items():
+        if not ((corner <= place) & (place <= far_corner)).all():
+            continue
+        half = _LABEL_POINTS * np.array([0.35 * len(str(label)) + 0.35, 0.9])
+        centres = place + offsets
+        free = ((corner + half <= centres) & (centres <= far_corner - half)).all(axis=1)
+        for centre, other in taken:
+            free &= (np.abs(centres - centre) >= half + other).any(axis=1)
+        taken.append((centres[free.argmax()], half))
+        ax.annotate(
+            str(label),
+            anchors[label],
+            tuple(offsets[free.argmax()]),
+            textcoords="offset points",
+            size=_LABEL_POINTS,
+            ha="center",
+            va="center",
+            bbox={"boxstyle": "round,pad=0.2", "fc": "white", "ec": colours[label], "alpha": 0.9},
+            arrowprops={"arrowstyle": "-", "lw": 0.6, "color": "0.15", "shrinkA": 0, "shrinkB": 0},
+            in_layout=False,
+        )
+
+
+def _middle(plane: Plane, rows: NDArray[np.intp]) -> tuple[float, float]:
+    """The row that is nearest to the median. The median itself may lie outside a curved cluster."""
+    rows = rows[:: len(rows) // 2000 + 1]
+    xy = np.column_stack([plane.x[rows], plane.y[rows]])
+    xy = xy[np.isfinite(xy).all(axis=1)]
+    if len(xy) == 0:
+        return np.nan, np.nan
+    offsets = np.abs(xy - np.median(xy, axis=0))
+    spread = offsets.max(axis=0)
+    x, y = xy[(offsets / np.where(spread > 0, spread, 1)).sum(axis=1).argmin()]
+    return x, y
+
+
+def _add_legend(
+    ax: Axes, colours: Mapping[int, Colour], counts: NDArray[np.intp], noise: dict[str, Any]
+) -> None:
     from matplotlib.lines import Line2D
 
     handles = [
-        Line2D([], [], label=f"{label} ({size:,})", **_marker("o", colours[label], 6))
-        for label, size in enumerate(counts[1:])
+        Line2D([], [], label=f"{label} ({counts[label + 1]:,})", **_marker("o", colour, 6))
+        for label, colour in colours.items()
     ]
+    if more := len(counts) - 1 - len(colours):
+        handles.append(Line2D([], [], label=f"{more:,} more", linestyle=""))
     if counts[0]:
-        handles.append(Line2D([], [], label=f"noise ({counts[0]:,})", **_marker("x", _GREY, 6)))
+        handles.append(
+            Line2D([], [], label=f"noise ({counts[0]:,})", **_marker("x", noise["color"], 6))
+        )
     ax.legend(
         handles=handles,
         title="cluster (size)",
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,
+        fontsize="small",
+        title_fontsize="small",
         handletextpad=0.2,
+        labelspacing=0.3,
     )
-
-
-def _flatten(ax: Axes, points: NDArray[Any], metric: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return x and y, and set the axes' names and aspect to suit them."""
-    if points.shape[1] == 1:
-        ax.set(xlabel="value", ylabel="row")
-        return points[:, 0], np.arange(len(points))
-    if metric in _TURN:
-        return _map(ax, points, _TURN[metric])
-    ax.set_aspect("equal", adjustable="datalim")
-    if points.shape[1] == 2:
-        return points[:, 0], points[:, 1]
-    ax.set(xlabel="first principal axis", ylabel="second principal axis")
-    x, y = _project(points, directions=metric == "cosine").T
-    return x, y
-
-
-def _map(ax: Axes, points: NDArray[Any], turn: float) -> tuple[NDArray[Any], NDArray[Any]]:
-    latitude, longitude = points.T.astype(np.float64)
-    ax.set(xlabel="longitude", ylabel="latitude")
-    seen = np.isfinite(latitude) & np.isfinite(longitude)
-    if seen.any():
-        eastward = np.mod(longitude, turn, where=seen, out=longitude.copy())
-        if np.ptp(eastward[seen]) < np.ptp(longitude[seen]) / 2:  # They straddle the date line.
-            longitude = eastward
-        _frame_map(ax, longitude[seen], latitude[seen], turn)
-    return longitude, latitude
-
-
-def _frame_map(ax: Axes, longitude: NDArray[Any], latitude: NDArray[Any], turn: float) -> None:
-    """Keep shapes true. Matplotlib would fill the axes by going past the poles, so pad here."""
-    x, y = ((values.min() + values.max()) / 2 for values in (longitude, latitude))
-    stretch = 1 / max(np.cos(2 * np.pi * y / turn), 0.1)
-    width, height = np.ptp(longitude), np.ptp(latitude) * stretch
-    side = 0.6 * max(width, height) or turn / 36_000  # The least that either side may be.
-    across = np.array([-0.5, 0.5]) * side
-    heights = np.clip(y + across / stretch, -turn / 4, turn / 4)
-    ax.update_datalim(np.column_stack([x + across.clip(-turn / 2, turn / 2), heights]))
-    ax.set_aspect(stretch, adjustable="box")
-
-
-def _project(points: NDArray[Any], *, directions: bool) -> NDArray[np.float64]:
-    """Project onto the two principal axes of a sample of the rows."""
-
-    def read(rows: NDArray[Any]) -> NDArray[np.float64]:
-        block = rows.astype(np.float64)
-        if directions:
-            lengths = np.linalg.norm(block, axis=1, keepdims=True)
-            block /= np.where(lengths > 0, lengths, 1)
-        return block
-
-    flat = np.zeros((len(points), 2))
-    finite = np.flatnonzero(np.isfinite(points).all(axis=1))
-    if finite.size == 0:
-        return flat + np.nan
-    chosen = np.random.default_rng(0).choice(finite, min(finite.size, _PROJECTION_SAMPLE), False)
-    sample = read(points[chosen])
-    centre = sample.mean(axis=0)
-    axes = np.linalg.svd(sample - centre, full_matrices=False)[2][:2].T
-    step = _BLOCK_VALUES // points.shape[1] + 1
-    with np.errstate(invalid="ignore"):
-        for start in range(0, len(points), step):
-            rows = slice(start, start + step)
-            flat[rows, : axes.shape[1]] = (read(points[rows]) - centre) @ axes
-    return flat

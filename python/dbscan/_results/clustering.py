@@ -9,16 +9,15 @@ import numpy as np
 
 from dbscan._extras import require
 from dbscan._inputs.errors import InputValueError, Option, show
-from dbscan._inputs.points import Coordinates
 from dbscan._inputs.settings import as_float
 from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted, read_only
 from dbscan._results.predict import Predictor
-from dbscan._results.statistics import Members, into_box, locate
+from dbscan._results.statistics import tabulate
 from dbscan._results.table import Table
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
@@ -100,16 +99,21 @@ class Clustering:
         return self.points[self.rows_of(label)]
 
     def table(self) -> Table:
-        """Each cluster's size, centre and extent. Precomputed distances give only the sizes."""
-        problem = self._fitted.problem
-        no_axes = np.empty((problem.rows, 0))
-        points = Coordinates(no_axes, no_axes) if problem.data is None else problem.coordinates
-        members = Members(self.labels, self.sizes)
-        n_core = (
-            self.sizes - np.bincount(self.labels[~self.core] + 1, minlength=len(self._counts))[1:]
-        )
-        with np.errstate(invalid="ignore", over="ignore"):  # Noise and extents can be infinite.
-            return Table(self.sizes, n_core, locate(points, members, problem.settings))
+        """Describe each cluster: its size, centre and box, and its weight, group and times.
+
+        Returns
+        -------
+        Table
+            One row a cluster. Precomputed distances give no centres or boxes.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([0, 1, 2, 9], eps=1, min_pts=2).table()
+        cluster  size  n_core  central_row  radius  centre_0  extent_0
+              0     3       3            1       1      1.00         2
+        """
+        return tabulate(self._fitted.problem, self.labels, self.core)
 
     def outlines(self, *, concave: bool = False, ratio: float = 0.2) -> Any:
         """The table as a GeoDataFrame, with a polygon around each cluster (the `geo` extra).
@@ -170,13 +174,69 @@ class Clustering:
         """
         return self._predictor.predict(points, times, groups)
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the clusters on `ax`, or on new Matplotlib axes, and return the axes."""
-        problem = self._fitted.problem
-        points = into_box(problem.coordinates, problem.settings.period)
-        from dbscan._plots.clusters import plot_clustering
+    def nearest(
+        self, points: Any, *, times: Any = None, groups: Any = None
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """For each point, the cluster of its nearest core point, and how far away that is.
 
-        return plot_clustering(points, self.labels, self.core, metric=self.metric, ax=ax)
+        Unlike `predict` it has no limit, so it gives noise a cluster, and the distance is an
+        anomaly score. The first call builds an index, and later ones reuse it.
+
+        Parameters
+        ----------
+        points
+            One point a row, or a single point.
+        times, groups
+            One a row. Each is required if it was fitted. Only the core points of the same group,
+            and within `time_eps`, then count.
+
+        Returns
+        -------
+        labels : ndarray of int64
+            -1 only if no core point counts, or for a row that `nan="noise"` ignores.
+        distances : ndarray of float64
+            In the units of eps. It is infinite where the label is -1.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([0, 1, 2], eps=1, min_pts=2).nearest([2.5, 9])
+        (array([0, 0]), array([0.5, 7. ]))
+        """
+        return self._predictor.nearest(points, times, groups)
+
+    def plot(
+        self, ax: Axes | None = None, *, columns: Sequence[int | str] | None = None, xy: Any = None
+    ) -> Axes:
+        """Draw the clusters, with the numbers of the largest (the `plot` extra).
+
+        Two or three columns are drawn at their x and y, and places on a map. More are projected
+        onto their two principal axes. The title says if a few far strays are out of view.
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. The default is a new figure.
+        columns
+            Two other columns to draw, by name or position.
+        xy
+            Two coordinates of your own for each fitted row, such as a UMAP embedding.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([[0, 0, 0], [0, 0, 1]], eps=1, min_pts=2).plot(columns=(0, 2)).get_title()
+        '1 cluster, 0 noise'
+        """
+        from dbscan._plots.clusters import plot_clustering
+        from dbscan._plots.plane import choose_plane
+
+        plane = choose_plane(self._fitted.problem, columns, xy)
+        return plot_clustering(plane, self.labels, self.core, ax)
 
     def __repr__(self) -> str:
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"

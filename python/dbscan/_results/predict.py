@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan import _engine
-from dbscan._inputs.new_rows import check_new_rows
+from dbscan._inputs.new_rows import NewRows, check_new_rows
 from dbscan._inputs.problem import Problem
 from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted
@@ -21,12 +21,10 @@ class Predictor:
         self._fitted = fitted
         # One index, and another only if new times need a finer type than the fitted ones.
         self._indexes: dict[Any, _engine.Predictor | _engine.PrecomputedPredictor] = {}
+        self._nearest_indexes: dict[Any, _engine.NearestCore] = {}
 
     def predict(self, points: Any, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
-        problem, eps, _, _, _, names, _ = self._fitted
-        new, problem, unmatched = check_new_rows(
-            points, times, groups, problem, eps, names, lambda: self._code_of_key
-        )
+        new, problem, unmatched = self._check(points, times, groups)
         key = problem.times and problem.times.values.dtype
         if key not in self._indexes:
             self._indexes[key] = self._build_index(problem)
@@ -34,6 +32,23 @@ class Predictor:
         if unmatched is not None:
             labels[unmatched] = -1
         return labels
+
+    def nearest(
+        self, points: Any, times: Any = None, groups: Any = None
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        new, problem, unmatched = self._check(points, times, groups)
+        key = problem.times and problem.times.values.dtype
+        if key not in self._nearest_indexes:
+            fitted = self._fitted
+            self._nearest_indexes[key] = _engine.NearestCore(problem, fitted.labels, fitted.core)
+        labels, distances, _ = self._nearest_indexes[key].nearest(new)
+        if unmatched is not None:
+            labels[unmatched], distances[unmatched] = -1, np.inf
+        return labels, distances
+
+    def _check(self, points: Any, times: Any, groups: Any) -> NewRows:
+        problem, eps, names = self._fitted.problem, self._fitted.eps, self._fitted.names
+        return check_new_rows(points, times, groups, problem, eps, names, lambda: self._code_of_key)
 
     def _build_index(self, problem: Problem) -> _engine.Predictor | _engine.PrecomputedPredictor:
         _, eps, min_pts, labels, core, _, precomputed = self._fitted

@@ -13,11 +13,12 @@ EARTH_RADIUS = 6_371_008.8
 
 
 def on_sphere(points: NDArray[Any], *, in_degrees: bool) -> NDArray[np.float64]:
-    """The unit vectors of rows of latitude and longitude."""
-    angles = np.ascontiguousarray(points.T, np.float64)
-    latitude, longitude = np.radians(angles) if in_degrees else angles
+    """The unit vectors of rows of latitude and longitude, and any heights in the Earth's radii."""
+    columns = np.ascontiguousarray(points.T, np.float64)
+    latitude, longitude = np.radians(columns[:2]) if in_degrees else columns
     ring = np.cos(latitude)
-    return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]).T
+    vectors = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+    return np.vstack([*vectors, *(columns[2:] / EARTH_RADIUS)]).T
 
 
 def directions(points: NDArray[Any]) -> NDArray[np.float64]:
