@@ -2,7 +2,7 @@ add_library(dbscan_doctest INTERFACE)
 include(../../third_party/doctest.cmake)
 
 add_library(dbscan_reference STATIC audit.cpp random_problem.cpp reference.cpp
-                                    reference_distances.cpp)
+                                    reference_distances.cpp reference_hierarchy.cpp)
 target_link_libraries(dbscan_reference PUBLIC dbscan::dbscan)
 # Brute force would take most of a sanitizer's time, and it is not what is under test.
 target_compile_options(dbscan_reference PRIVATE -O2 -fno-sanitize=all)

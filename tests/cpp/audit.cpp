@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include "reference.hpp"
@@ -95,38 +96,77 @@ void audit_predictor(std::ostream& report, const Problem& problem, const Matrix&
   compare(report, "predict", actual, expected);
 }
 
-/// Checks both functions at eps, and on either side of one row's own k-distance.
-void audit_choosing_eps(std::ostream& report, Problem problem, const Matrix& apart) {
-  for (std::size_t row = 0; row < problem.real_times.size(); ++row) {
-    if (!std::isfinite(problem.real_times[row])) problem.values[row * problem.dims] = NAN;
+/// The most core points in one cluster.
+std::int64_t largest_cluster(const dbscan::Result& result) {
+  Labels sizes(result.n_clusters + 1);
+  for (std::size_t row = 0; row < result.core.size(); ++row) {
+    if (result.core[row] != 0) ++sizes[result.labels[row]];
   }
+  return *std::max_element(sizes.begin(), sizes.end());
+}
+
+/// The labels of the core rows at one eps, by following the edges of the hierarchy.
+Labels core_labels_at(const dbscan::Hierarchy& tree, double eps) {
+  std::vector<std::size_t> parents(tree.core_distances.size());
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root = [&](std::size_t row) {
+    while (parents[row] != row) row = parents[row] = parents[parents[row]];
+    return row;
+  };
+  for (const dbscan::Edge& edge : tree.edges) {
+    const std::size_t a = root(edge.a);
+    const std::size_t b = root(edge.b);
+    if (edge.weight <= eps) parents[std::max(a, b)] = std::min(a, b);
+  }
+  Labels labels(parents.size(), dbscan::noise);
+  std::int64_t clusters = 0;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    if (tree.core_distances[row] <= eps)
+      labels[row] = root(row) == row ? clusters++ : labels[root(row)];
+  }
+  return labels;
+}
+
+/// Checks `k_distances`, `hierarchy` and `sweep` at eps, and on either side of one row's own
+/// k-distance and of one edge's weight.
+void audit_every_eps(std::ostream& report, Problem problem, const Matrix& apart) {
   for (double& weight : problem.weights) weight = std::abs(weight);
-  problem.real_times.clear();
-  problem.integer_times.clear();
-  problem.groups.clear();
   problem.settings.border = dbscan::Border::first;
   problem.settings.min_cluster_size = 1;
+  const dbscan::Options options = problem.options();
 
-  const auto reach = dbscan::k_distances(problem.points(), problem.min_pts, problem.options());
+  const auto k_distances = dbscan::k_distances(problem.points(), problem.min_pts, options);
+  const dbscan::Hierarchy tree = dbscan::hierarchy(problem.points(), problem.min_pts, options);
+  compare(report, "core_distances", tree.core_distances, k_distances);
   std::vector<double> eps_values = {problem.eps};
-  if (const double own = reach.back(); std::isnormal(own)) {
-    eps_values.insert(eps_values.end(), {own, std::nextafter(own, 0.0)});
+  const double weight = tree.edges.empty() ? 0 : tree.edges[tree.edges.size() * 19 / 20].weight;
+  for (const double own : {k_distances.back(), weight}) {
+    if (std::isnormal(own)) eps_values.insert(eps_values.end(), {own, std::nextafter(own, 0.0)});
   }
-  const auto sweep =
-      dbscan::sweep(problem.points(), eps_values, problem.min_pts, problem.options());
+
+  // A sweep of few values clusters at each, and one of many goes through the hierarchy.
+  std::vector<double> many_values = eps_values;
+  many_values.resize(100, problem.eps);
+  const auto sweep = dbscan::sweep(problem.points(), many_values, problem.min_pts, options);
+  const auto single = dbscan::sweep(problem.points(), {problem.eps}, problem.min_pts, options);
+  const auto counts = [](const dbscan::Sweep& found, std::size_t i) {
+    return Labels{found.n_clusters[i], found.n_core[i], found.n_noise[i], found.n_largest[i]};
+  };
+  compare(report, "the counts of a sweep of one value", counts(single, 0), counts(sweep, 0));
+
   for (std::size_t i = 0; i < eps_values.size(); ++i) {
     problem.eps = eps_values[i];
-    const dbscan::Result expected =
+    dbscan::Result expected =
         has_close_call(problem, apart) ? problem.cluster() : reference::cluster(problem, apart);
-    std::vector<std::uint8_t> core(reach.size());
-    for (std::size_t row = 0; row < core.size(); ++row)
-      core[row] = reach[row] <= problem.eps ? 1 : 0;
-    compare(report, "k_distances <= eps", core, expected.core);
-    compare<std::int64_t>(report, "sweep's (n_clusters, n_core, n_noise)",
-                          {sweep.n_clusters[i], sweep.n_core[i], sweep.n_noise[i]},
-                          {static_cast<std::int64_t>(expected.n_clusters),
-                           std::count(expected.core.begin(), expected.core.end(), 1),
-                           std::count(expected.labels.begin(), expected.labels.end(), -1)});
+    compare(report, "sweep's (n_clusters, n_core, n_noise, n_largest)", counts(sweep, i),
+            {static_cast<std::int64_t>(expected.n_clusters),
+             std::count(expected.core.begin(), expected.core.end(), 1),
+             std::count(expected.labels.begin(), expected.labels.end(), dbscan::noise),
+             largest_cluster(expected)});
+    for (std::size_t row = 0; row < problem.rows(); ++row) {
+      if (expected.core[row] == 0) expected.labels[row] = dbscan::noise;
+    }
+    compare(report, "the hierarchy's labels", core_labels_at(tree, problem.eps), expected.labels);
   }
 }
 
@@ -139,7 +179,7 @@ std::string audit(const Problem& problem) {
     audit_cluster(report, problem, apart);
     audit_predictor(report, problem, apart);
   }
-  audit_choosing_eps(report, problem, apart);
+  audit_every_eps(report, problem, apart);
   if (report.tellp() > 0) report << "for " << problem;
   return report.str();
 }

@@ -4,6 +4,7 @@
 
 #include "problem.hpp"
 
-/// Runs `cluster`, `Predictor`, `k_distances` and `sweep` on the problem, or on as much of it as
-/// each takes. Returns the first difference from the reference in words, or an empty string.
+/// Runs `cluster`, `Predictor`, `k_distances`, `hierarchy` and `sweep` on the problem, or on as
+/// much of it as each takes. Returns the first difference from the reference in words, or an empty
+/// string.
 std::string audit(const Problem& problem);

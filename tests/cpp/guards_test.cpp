@@ -102,8 +102,6 @@ TEST_CASE("places that are not on the globe") {
 TEST_CASE_FIXTURE(Valid, "options that have no meaning for k_distances and sweep") {
   const char* name = "";
   SUBCASE("negative weights") { name = "weights", problem.weights.assign(20, -1); }
-  SUBCASE("times") { name = "times", problem.integer_times.resize(20), problem.time_eps = 1; }
-  SUBCASE("groups") { name = "groups", problem.groups.resize(20); }
   SUBCASE("border") { name = "border", settings.border = dbscan::Border::noise; }
   SUBCASE("min_cluster_size") { name = "min_cluster_size", settings.min_cluster_size = 2; }
   CHECK_REFUSED(dbscan::k_distances(problem.points(), 2, problem.options()), name);

@@ -26,4 +26,7 @@ inline dbscan::Result cluster(const Problem& problem) {
   return cluster(problem, distances(problem));
 }
 
+/// Kruskal's algorithm on all pairs. Of the options, it heeds only those of the metric.
+dbscan::Hierarchy hierarchy(const Problem& problem);
+
 }  // namespace reference

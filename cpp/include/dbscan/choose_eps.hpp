@@ -11,8 +11,8 @@
 
 namespace dbscan {
 
-// Both functions take `metric`, `p`, `period`, `nan`, `threads`, `progress` and `weights` that are
-// not negative. They refuse the other options.
+// Both functions refuse `border`, `min_cluster_size` and negative `weights`. They take all the
+// other options.
 
 /// For each row, the smallest eps at which it is core: 0 among repeats, infinity if never.
 std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
@@ -23,6 +23,8 @@ struct Sweep {
   std::vector<std::int64_t> n_clusters;
   std::vector<std::int64_t> n_core;
   std::vector<std::int64_t> n_noise;
+  /// The most core points in one cluster.
+  std::vector<std::int64_t> n_largest;
 };
 
 Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::int64_t min_pts,

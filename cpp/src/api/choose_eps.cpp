@@ -2,6 +2,8 @@
 #include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
 
+#include "hierarchy/spanning_tree.hpp"
+#include "hierarchy/sweep.hpp"
 #include "search/core_distances.hpp"
 #include "search/search_profile.hpp"
 #include "table/checks.hpp"
@@ -9,6 +11,34 @@
 namespace dbscan {
 
 using namespace detail;
+
+namespace {
+
+/// A spanning tree costs about as much as this many clusterings.
+constexpr std::size_t most_separate_runs = 16;
+
+Sweep run_each(const Points& points, const std::vector<double>& eps_values, std::int64_t min_pts,
+               const Options& options) {
+  Sweep found;
+  Options own = options;
+  if (options.progress) {
+    own.progress = [&](double share) {
+      const double done = static_cast<double>(found.n_core.size()) + share;
+      return options.progress(0.99 * done / static_cast<double>(eps_values.size()));
+    };
+  }
+  Buffer<std::int64_t> labels(points.rows);
+  Buffer<std::uint8_t> core(points.rows);
+  for (const double eps : eps_values) {
+    const std::size_t clusters =
+        cluster_into({labels.data(), core.data()}, points, eps, min_pts, own);
+    add_run(found, {labels.data(), core.data()}, points.rows, clusters);
+  }
+  Progress(options.progress).finish();
+  return found;
+}
+
+}  // namespace
 
 std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
                                 const Options& options) {
@@ -27,9 +57,7 @@ std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
       const NearestSearch search(index, repeats, team);
       team.progress().begin_stage(0.98);
       const Buffer<double> keys = core_distance_keys(search, min_pts, HUGE_VAL, nullptr, team);
-      team.for_each(index.tree().size(), 4096, [&](std::size_t i) {
-        distances[index.tree().row(i)] = formula->eps_for(search.distance_of(keys[i]));
-      });
+      write_by_row(search, keys.data(), distances.data(), team);
     });
   }
   team.progress().finish();
@@ -41,20 +69,17 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
   std::ranges::for_each(eps_values, check_eps);
   check_min_pts(min_pts);
   check_eps_options(points, options);
-  Sweep found;
-  for (const double eps : eps_values) {
-    Options own = options;
-    const auto done = static_cast<double>(found.n_core.size());
-    if (options.progress)
-      own.progress = [&](double share) {
-        return options.progress(0.99 * (done + share) / static_cast<double>(eps_values.size()));
-      };
-    const Result run = cluster(points, eps, min_pts, own);
-    found.n_clusters.push_back(static_cast<std::int64_t>(run.n_clusters));
-    found.n_core.push_back(std::ranges::count(run.core, 1));
-    found.n_noise.push_back(std::ranges::count(run.labels, noise));
-  }
-  Progress(options.progress).finish();
+  if (eps_values.size() <= most_separate_runs)
+    return run_each(points, eps_values, min_pts, options);
+
+  const auto formula = make_formula_for_any_eps(options, points);
+  const Dataset data(points, options, *formula);
+  Team team(options, 2 * useful_threads(points));
+  std::vector<double> border_distances;
+  const Hierarchy tree = build_hierarchy(data, options.nan, min_pts, std::ranges::max(eps_values),
+                                         &border_distances, team);
+  Sweep found = sweep_hierarchy(tree, border_distances, eps_values, team);
+  team.progress().finish();
   return found;
 }
 

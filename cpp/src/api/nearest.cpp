@@ -91,7 +91,7 @@ class NearestCore::State {
           if (target == no_point) continue;
           found.labels[row] = targets.origins[target].label;
           found.rows[row] = targets.origins[target].row;
-          found.distances[row] = formula_->eps_for(search.distance_of(key));
+          found.distances[row] = search.eps_for(key);
         }
       }
     };

@@ -54,4 +54,11 @@ class InnerNeighbours {
 Buffer<double> core_distance_keys(const NearestSearch& search, std::int64_t min_pts, double highest,
                                   InnerNeighbours* inner, Team& team);
 
+/// Takes a key for each position, and writes the eps that it stands for at that position's row.
+inline void write_by_row(const NearestSearch& search, const double* keys, double* out, Team& team) {
+  const Tree& tree = search.targets().tree();
+  team.for_each(tree.size(), 4096,
+                [&](std::size_t i) { out[tree.row(i)] = search.eps_for(keys[i]); });
+}
+
 }  // namespace dbscan::detail

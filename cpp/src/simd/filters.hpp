@@ -21,8 +21,10 @@ struct BoxOverlap {
   Mask all;   // Those of `some` that have the whole box within their radius.
 };
 
-/// A reduced distance for each column of a tile, with room for a last run of vectors to overshoot.
-using TileRow = double[leaf_capacity * 3 / 2];
+/// A reduced distance for each column of a tile. A run of vectors may start at the last column and
+/// be as long as a leaf, so there is room for it to overshoot. The odd length spreads the rows over
+/// the sets of the cache.
+using TileRow = double[(2 * leaf_capacity) + 8];
 
 /// The pairs between the points of a query leaf, the rows, and those of a target leaf, the columns.
 struct Tile {

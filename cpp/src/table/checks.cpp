@@ -54,9 +54,8 @@ void check_rows(std::size_t rows) {
 
 void check_eps_options(const Points& points, const Options& options) {
   check_options(points, options);
-  if (options.times.index() != 0 || options.groups != nullptr || options.border != Border::first ||
-      options.min_cluster_size > 1) {
-    refuse("k_distances and sweep take none of times, groups, border and min_cluster_size");
+  if (options.border != Border::first || options.min_cluster_size > 1) {
+    refuse("k_distances, sweep and hierarchy take neither border nor min_cluster_size");
   }
   for (std::size_t row = 0; options.weights != nullptr && row < points.rows; ++row) {
     if (options.weights[row] < 0 && std::isfinite(options.weights[row])) {
