@@ -35,10 +35,12 @@ class NearestSearch {
   [[nodiscard]] const ConstraintFilter& constraints() const { return constraints_; }
   [[nodiscard]] bool keys_are_reduced() const { return keys_are_reduced_; }
 
-  /// The smallest eps within which a pair with this key lies.
-  [[nodiscard]] double eps_for(double key) const {
-    return formula_.eps_for(keys_are_reduced_ && key != HUGE_VAL ? formula_.distance_of(key) : key);
+  [[nodiscard]] double distance_of(double key) const {
+    return keys_are_reduced_ && key != HUGE_VAL ? formula_.distance_of(key) : key;
   }
+
+  /// The smallest eps within which a pair with this key lies.
+  [[nodiscard]] double eps_for(double key) const { return formula_.eps_for(distance_of(key)); }
 
   /// The highest key that is within `radius`.
   [[nodiscard]] double key_of(double radius) const {
