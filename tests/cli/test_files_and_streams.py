@@ -12,7 +12,7 @@ import pytest
 import dbscan
 from dbscan._cli import picture, progress
 from dbscan._cli.formats.database import connect
-from dbscan._cli.formats.text.reader import TextFile
+from dbscan._cli.formats.text.file import TextFile
 
 from .conftest import save
 
@@ -173,7 +173,7 @@ def test_an_interruption_within_duckdb_gives_the_signals_status(command, monkeyp
         except BaseException as error:
             raise RuntimeError("Query interrupted") from error  # As DuckDB does.
 
-    monkeypatch.setattr(TextFile, "_load", interrupted)
+    monkeypatch.setattr(TextFile, "load", interrupted)
     monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
     status, out, message = command.run(f"in.csv {FLAGS} -o out.csv")
     assert (status, out, message) == (128 + signal.Signals[name], b"", "")

@@ -105,6 +105,6 @@ def test_precomputed(command, points, expected):
 def test_a_missing_extra_is_named(command, monkeypatch, module, line, package):
     save("", line.split()[0])
     monkeypatch.setitem(sys.modules, module, None)
-    for importer in ("picture", "formats.text.reader", "formats.las"):
+    for importer in ("picture", "formats.text.reader", "formats.text.file", "formats.las"):
         monkeypatch.delitem(sys.modules, f"dbscan._cli.{importer}", raising=False)
     assert f"run: pip install {package}\n" in command.fails(f"{line} --eps 1")

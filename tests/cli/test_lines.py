@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dbscan._cli.formats.text import reader
+from dbscan._cli.formats.text import file
 
 from .conftest import read_rows, save
 
@@ -105,7 +105,7 @@ def test_the_message_gives_the_exact_flag(command, read_points, text):
 
 
 def test_a_row_past_the_limit_is_called_that(command, monkeypatch):
-    monkeypatch.setattr(reader, "_LONGEST_ROW", 10**6)
+    monkeypatch.setattr(file, "_LONGEST_ROW", 10**6)
     save(f"x,note\n1,a\n2,{'b' * 1_100_000}\n3,c\n")
     assert "line 3 is longer than the limit of 1 MB" in command.fails(f"{RUN} -c x")
 

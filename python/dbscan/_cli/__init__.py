@@ -1,8 +1,8 @@
 """The `dbscan` command: read a file, call `dbscan.fit`, write the rows with their labels.
 
 `arguments` turns the flags into `Options`, and `run` takes the steps. A reader in `formats` gives a
-`Source`, `fitting` hands its columns to the library, and a writer in `formats` saves the rows with
-their `Labels`.
+`Source`. `condition` and `columns` choose its rows and columns, `points` reads those, and `fitting`
+hands them to the library. A writer in `formats` then saves the rows with their `Additions`.
 """
 
 import os

@@ -6,11 +6,13 @@ from typing import NoReturn
 
 from dbscan import __version__
 from dbscan._cli.options import (
+    METRES_IN_UNIT,
     Options,
     UsageError,
     parse_eps,
+    parse_lengths,
     parse_line_count,
-    parse_period,
+    parse_scale,
     parse_separator,
     parse_time_eps,
 )
@@ -19,9 +21,11 @@ _EXAMPLES = """\
 examples:
   dbscan points.csv --eps 0.3 --min-pts 10 -o labelled.csv
   dbscan shops.csv --metric geo --eps 1.5km -o labelled.csv --plot map.png
-  dbscan table.parquet --columns width,height --eps auto -o labelled.parquet
+  dbscan table.parquet --columns age,pay --scale std --eps auto -o labelled.parquet
   dbscan gps.csv --metric geo --eps 30m --times time --time-eps 10min --groups van -o stops.csv
-  dbscan scan.laz --eps 0.5 --min-cluster-size 100 -o objects.laz
+  dbscan quakes.csv --metric geo --eps 2km --height depth --height-unit km --summary swarms.geojson
+  dbscan shops.gpkg --metric geo --eps 500m -o labelled.gpkg --summary areas.gpkg
+  dbscan tile*.laz --where "classification != 2" --eps 0.5 -o objects.laz --summary boxes.csv
   dbscan vectors.npy --metric cosine --eps 0.1 -o labels.npy
   cat points.csv | dbscan --eps 0.3 > labelled.csv
 """
@@ -35,7 +39,7 @@ class _Parser(argparse.ArgumentParser):
 def parse_arguments(argv: Sequence[str] | None) -> Options:
     parser = _Parser(
         prog="dbscan",
-        usage="dbscan [FILE] --eps DISTANCE [--min-pts N] [-o OUTPUT] [options]",
+        usage="dbscan [FILE ...] --eps DISTANCE [--min-pts N] [-o OUTPUT] [options]",
         description="Cluster a file of points. Each row gains a cluster (from 0; -1 is noise)\n"
         "and a kind (core, border or noise).",
         epilog=_EXAMPLES,
@@ -45,11 +49,16 @@ def parse_arguments(argv: Sequence[str] | None) -> Options:
     _add_essentials(parser)
     _add_clustering(parser)
     _add_reading(parser)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_intermixed_args(argv)
+    arguments.files = arguments.files or ["-"]
     if arguments.eps is None:
         parser.error("give --eps, the distance within which points are neighbours, or --eps auto")
     if (arguments.times is None) != (arguments.time_eps is None):
         parser.error("--times and --time-eps go together; give both")
+    if arguments.height_unit is not None and (arguments.metric != "geo" or arguments.scale):
+        parser.error("--height-unit needs --metric geo and no --scale; otherwise use --scale alone")
+    if arguments.concave and arguments.summary is None:
+        parser.error("--concave shapes the outlines of --summary; give both")
     if arguments.quiet and arguments.progress is None:
         arguments.progress = False
     arguments.eps = parse_eps(arguments.eps, arguments.metric)
@@ -59,12 +68,12 @@ def parse_arguments(argv: Sequence[str] | None) -> Options:
 def _add_essentials(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
-        "file",
-        nargs="?",
-        default="-",
+        "files",
+        nargs="*",
         metavar="FILE",
         help="CSV or TSV (plain, .gz, .bz2 or .xz), .parquet or a folder of them, .npy, .npz, "
-        ".mat, .las or .laz (default: standard input)",
+        ".mat, .las, .laz, .gpkg, .geojson, .shp or .gpx. Several with the same columns are one "
+        "table (default: standard input)",
     )
     add(
         "--eps",
@@ -84,9 +93,21 @@ def _add_essentials(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the coordinates: names in any letter case, positions from 1, or a range like 2-9",
     )
+    add(
+        "--where",
+        metavar="CONDITION",
+        help="cluster only the rows that meet this SQL condition: \"type = 'eq' AND mag > 2\"",
+    )
     add("-o", "--output", help="its name gives the format (default: text, to a pipe)")
+    add(
+        "--summary",
+        metavar="FILE",
+        help="a row for each cluster, largest first: .csv or .parquet, or with its outline as "
+        ".gpkg, .geojson or .geoparquet",
+    )
+    add("--concave", action="store_true", help="outlines follow the clusters' shapes")
     add("--plot", metavar="PICTURE", help="draw the clusters, as .png, .svg or .pdf")
-    add("-q", "--quiet", action="store_true", help="print no summary")
+    add("-q", "--quiet", action="store_true", help="print no report")
     add(
         "--progress",
         action=argparse.BooleanOptionalAction,
@@ -107,9 +128,22 @@ def _add_clustering(parser: argparse.ArgumentParser) -> None:
     add("--p", type=float, help="the power of minkowski, from 1")
     add(
         "--period",
-        type=parse_period,
+        type=parse_lengths,
         metavar="LENGTH",
         help="a periodic box: one length, or one for each axis, like 10,10,none",
+    )
+    add(
+        "--scale",
+        type=parse_scale,
+        metavar="LENGTHS",
+        help="divide each axis by its standard deviation (std), or by a length: 1,1,0.5",
+    )
+    add("--height", metavar="COLUMN", help="height or depth as a third axis; none ignores a z")
+    add(
+        "--height-unit",
+        type=str.lower,
+        choices=list(METRES_IN_UNIT),
+        help="the unit of heights under geo (default: m)",
     )
     add("--weights", metavar="COLUMN", help="how many points each row counts as")
     add("--times", metavar="COLUMN", help="numbers, or dates like 2024-05-31 14:30")
@@ -158,4 +192,6 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="for dates with the year last: '%%d/%%m/%%Y %%H:%%M'",
     )
+    add("--crs", metavar="SYSTEM", help="the coordinate system of the points, like EPSG:25832")
+    add("--layer", metavar="NAME", help="the layer of points in a .gpkg or .gpx file")
     add("--key", metavar="NAME", help="the array of points in a .npz or .mat file")

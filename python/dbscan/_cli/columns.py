@@ -21,7 +21,7 @@ _TIME = {"time", "timestamp", "datetime", "date", "epoch", "unixtime"}
 _TIME_ALONE = {"t", "ts", "year", "frame", "created", "createdat"}
 
 
-def find_column(source: Source, flag: str, wanted: str) -> int:
+def find_column(source: Source, flag: str, wanted: str, *, by_position: bool = True) -> int:
     """The column with this name, in any letter case, or else at this position from 1."""
     exact = [n for n, name in enumerate(source.names) if name.strip() == wanted.strip()]
     matches = exact or [n for n, name in enumerate(source.names) if fold(name) == fold(wanted)]
@@ -29,44 +29,85 @@ def find_column(source: Source, flag: str, wanted: str) -> int:
         return matches[0]
     if matches:
         positions = " or ".join(str(column + 1) for column in matches)
-        raise ValueError(f"{flag}: several columns are called {wanted!r}; give {positions}")
-    if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(source.names):
+        way_out = f"give {positions}" if by_position else "rename one"
+        raise ValueError(f"{flag}: several columns are called {wanted!r}; {way_out}")
+    if by_position and wanted.strip().isdecimal() and 1 <= int(wanted) <= len(source.names):
         return int(wanted) - 1
     raise ValueError(f"{flag}: there is no column {wanted!r}; {_listing(source)}")
 
 
-def choose_coordinates(source: Source, options: Options, taken: Sequence[int]) -> list[int]:
-    """`taken` are the columns of the weights, times and groups."""
-    spherical = options.metric in SPHERES
-    if options.columns is not None:
-        columns = _named_columns(source, options.columns)
-    elif source.coordinates and not spherical:
-        return source.coordinates
-    else:
+def choose_columns(source: Source, options: Options) -> tuple[list[int], dict[str, int]]:
+    """The coordinates, and the columns of the weights, times and groups.
+
+    If the first coordinate is a column of geometry, only one of heights can follow it.
+    """
+    named = {"weights": options.weights, "times": options.times, "groups": options.groups}
+    if options.height is not None and options.height.lower() != "none":
+        named["height"] = options.height
+    roles = {
+        role: find_column(source, f"--{role}", name)
+        for role, name in named.items()
+        if name is not None
+    }
+    columns = _choose_coordinates(source, options, list(roles.values()))
+    is_geometry = source.is_geometry(columns[0])
+    if len(columns) > 1 and any(map(source.is_geometry, columns[:3])):
+        raise ValueError("a column of geometry must be the only one in --columns; see --height")
+    if options.height is not None and not is_geometry:
+        if options.columns is None and source.coordinates:
+            columns = columns[:2]
+        if len(columns) != 2:
+            raise _ask(source, f"--height goes with two other coordinates, not {len(columns)}")
+    if "height" in roles:
+        columns = [*columns, roles.pop("height")]
+    if options.height_unit is not None and not is_geometry and len(columns) != 3:
+        raise ValueError("--height-unit needs heights; name their column with --height")
+    return columns, roles
+
+
+def _choose_coordinates(source: Source, options: Options, taken: Sequence[int]) -> list[int]:
+    spherical, named = options.metric in SPHERES, options.columns
+    if named is None and (marked := _marked_coordinates(source, options)):
+        return marked
+    if named is None:
         columns = [column for column in source.candidates() if column not in taken]
+    else:
+        columns = _named_columns(source, named)
 
     place = _latitude_and_longitude(source, columns)
+    if named is None:
+        if spherical and place:
+            return place
+        if len(shapes := list(filter(source.is_geometry, columns))) == 1:
+            return shapes
     if place and options.metric is None:
         raise ValueError(
             f"{' and '.join(map(source.label, place))} look like degrees; pass --metric geo for "
             "an --eps in m or km, or --metric euclidean to measure in the numbers as they are"
         )
-    if options.columns is not None:
-        if spherical and len(columns) > 1 and is_longitude_first(*map(source.label, columns[:2])):
-            columns[:2] = columns[1], columns[0]
-        return columns
-    if spherical and place:
-        return place
-    unnamed = all(re.fullmatch(r"(column)?\d+", source.names[column]) for column in columns)
-    if spherical and (len(columns) != 2 or not unnamed):
-        raise _ask(source, "latitude and longitude are not evident", "LATITUDE,LONGITUDE")
-    _refuse_doubtful_names(source, columns, options)
+    if named is None:
+        _refuse_doubtful_names(source, columns, options)
+    if spherical and len(columns) > 1 and is_longitude_first(*map(source.label, columns[:2])):
+        columns[:2] = columns[1], columns[0]
     return columns
+
+
+def _marked_coordinates(source: Source, options: Options) -> list[int] | None:
+    """The columns that the format itself marks as geometry or as coordinates."""
+    if source.geometries:
+        return list(source.geometries)[:1]
+    if source.coordinates and options.metric in SPHERES:
+        y_first = source.coordinates[1::-1] + source.coordinates[2:]
+        return y_first if options.crs or source.system(source.coordinates) else None
+    return source.coordinates
 
 
 def _refuse_doubtful_names(source: Source, columns: Sequence[int], options: Options) -> None:
     if not columns:
         raise _ask(source, "no column is left for the coordinates")
+    unnamed = all(re.fullmatch(r"(column)?\d+", source.names[column]) for column in columns)
+    if options.metric in SPHERES and options.crs is None and (len(columns) != 2 or not unnamed):
+        raise _ask(source, "latitude and longitude are not evident", "LATITUDE,LONGITUDE")
     names = [fold(source.names[column]) for column in columns]
     for column, name in zip(columns, names, strict=True):
         label = source.label(column)
@@ -104,7 +145,7 @@ def refuse_identifiers(
 
 def names_wanted_column(cells: Sequence[str], options: Options) -> bool:
     """Whether a row holds the name of a column that the flags ask for, and so is a header."""
-    flags = (options.columns, options.weights, options.times, options.groups)
+    flags = (options.columns, options.weights, options.times, options.groups, options.height)
     wanted = {fold(name) for flag in flags if flag for name in flag.split(",")}
     if options.metric in SPHERES and latitude_and_longitude(cells):
         return True

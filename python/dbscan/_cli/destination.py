@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,7 +12,17 @@ from tempfile import TemporaryDirectory
 _LITTLE_SPACE = 1 << 20
 
 
-def refuse_input(flag: str, name: str, input_name: str) -> None:
+def refuse_inputs(outputs: Mapping[str, str], inputs: Sequence[str]) -> None:
+    """`outputs` has a name for each flag. None may be an input, or another of them."""
+    flags: dict[Path, str] = {}
+    for flag, name in outputs.items():
+        if (other := flags.setdefault(Path(name).resolve(), flag)) != flag:
+            raise ValueError(f"{other} and {flag} are both {name}; name two files")
+        for input_name in inputs:
+            _refuse_input(flag, name, input_name)
+
+
+def _refuse_input(flag: str, name: str, input_name: str) -> None:
     """Raise if `name` is the input file, by any path, link or redirection."""
     if "-" not in {name, input_name} and Path(input_name).resolve() in Path(name).resolve().parents:
         raise ValueError(f"{flag} {name} is inside the input, which is never changed; name another")
@@ -34,7 +44,8 @@ def staged(flag: str, name: str) -> Iterator[Path]:
     if not all(os.access(path, os.W_OK) for path in (target, target.parent) if path.exists()):
         raise ValueError(f"{flag} {name}: there is no permission to write it")
     with TemporaryDirectory(prefix=".dbscan-", dir=target.parent) as folder:
-        draft = Path(folder, f"draft{Path(name).suffix.lower()}")
+        # A GIS file names its layer after itself, and its library takes a ! for an archive.
+        draft = Path(folder, Path(name).stem.replace("!", "_") + Path(name).suffix.lower())
         yield draft
         if target.exists():
             shutil.copymode(target, draft)

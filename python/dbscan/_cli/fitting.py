@@ -7,25 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import dbscan
-from dbscan._cli.columns import choose_coordinates, find_column, refuse_identifiers
-from dbscan._cli.labels import Labels
-from dbscan._cli.options import Options
+from dbscan._cli.options import METRES_IN_UNIT, Options
+from dbscan._cli.points import Points
 from dbscan._cli.source import Source
-from dbscan._inputs.arrays import Columns
 from dbscan._inputs.errors import InputError, Option
 from dbscan._inputs.settings import check_count, check_eps, check_settings
 
-_SETTINGS = ("metric", "p", "period", "border", "min_cluster_size", "nan", "threads")
-_SUGGESTION_TAKES = ("metric", "p", "period", "weights", "nan", "threads")
+_SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
+_SUGGESTION_TAKES = ("metric", "p", "period", "scale", "weights", "nan", "threads")
 
 
 class Fit(NamedTuple):
     result: dbscan.Clustering
+    points: Points  # Without its values, of which the result has a copy.
+    roles: Mapping[str, int]  # The columns of the weights, times and groups.
     axes: list[str]  # The names of the columns that were taken as coordinates.
 
     @property
-    def labels(self) -> Labels:
-        return Labels(self.result.labels, self.result.core)
+    def arrays(self) -> dict[str, Any]:
+        """What was found for each of the chosen rows."""
+        return {"labels": self.result.labels, "core": self.result.core}
 
 
 def check_options(options: Options) -> None:
@@ -39,33 +40,40 @@ def check_options(options: Options) -> None:
         raise ValueError(error.describe(flag)) from None
     if options.eps == "auto" and options.metric == "precomputed":
         raise ValueError("--eps auto needs points, not --metric precomputed; give a number")
+    if options.crs is not None:
+        from dbscan._cli.geometry import parse_system
+
+        parse_system(options.crs, "--crs")
 
 
-def fit(source: Source, options: Options, progress: Callable[[float], object]) -> Fit:
-    if source.n_rows == 0:
-        raise ValueError("the file has no rows of data")
-    named = {"weights": options.weights, "times": options.times, "groups": options.groups}
-    roles = {
-        role: find_column(source, f"--{role}", name)
-        for role, name in named.items()
-        if name is not None
-    }
-    columns = choose_coordinates(source, options, list(roles.values()))
-    points = _read_points(source, columns, options)
+def fit(
+    source: Source,
+    points: Points,
+    roles: Mapping[str, int],
+    options: Options,
+    progress: Callable[[float], object],
+) -> Fit:
     arguments = _settings(options)
-    arguments |= {role: _read_role(source, role, n, options) for role, n in roles.items()}
+    for role, column in roles.items():
+        arguments[role] = source.of_chosen(_read_role(source, role, column, options))
 
-    with _in_terms_of_cells(source, {"points": columns} | {r: [n] for r, n in roles.items()}):
+    columns = {role: [column] for role, column in roles.items()}
+    with _in_terms_of_cells(source, points, columns):
         eps = options.eps
         if eps == "auto":
             known = {name: arguments[name] for name in _SUGGESTION_TAKES if name in arguments}
-            eps = float(dbscan.suggest_eps(points, options.min_pts, **known))
+            eps = float(dbscan.suggest_eps(points.values, options.min_pts, **known))
             source.notes.append(f"--eps auto chose {eps}{' m' * (options.metric == 'geo')}")
             if roles.keys() - known.keys():
                 source.notes.append("it looked at the coordinates, not at times or groups")
         arguments |= {"time_eps": options.time_eps, "progress": progress}
-        result = dbscan.fit(points, eps, options.min_pts, **arguments)
-    return Fit(result, [source.label(column) for column in columns])
+        result = dbscan.fit(points.values, eps, options.min_pts, **arguments)
+    axes = list(map(source.label, points.columns))
+    if options.metric == "geo" and result.points.shape[1] == 3:
+        axes += ["its z"] * (len(axes) == 1)
+        if options.height_unit or options.height or points.geometry is None:
+            axes[-1] += f" in {options.height_unit or 'm'}"
+    return Fit(result, points._replace(values=None), roles, axes)
 
 
 def flag(option: Option) -> str:
@@ -75,24 +83,9 @@ def flag(option: Option) -> str:
 
 
 def _settings(options: Options) -> dict[str, Any]:
+    if options.height_unit is not None:  # The library divides by the scale, to get metres.
+        options = options._replace(scale=[1, 1, 1 / METRES_IN_UNIT[options.height_unit]])
     return {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
-
-
-def _read_points(source: Source, columns: Sequence[int], options: Options) -> Any:
-    matrix = source.matrix(columns)
-    if matrix is not None and not isinstance(matrix, np.ndarray):  # Vectors, or a sparse matrix.
-        return matrix
-    if options.metric == "precomputed":
-        return np.ma.column_stack(source.numbers(columns)) if matrix is None else matrix
-    arrays = source.numbers(columns) if matrix is None else list(matrix.T)
-    if options.columns is None and not source.coordinates:
-        refuse_identifiers(source, columns, arrays)
-    if matrix is not None:
-        return matrix
-    names = [source.label(column) for column in columns]
-    if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
-        return Columns(names, np.stack(arrays).T)  # The columns are freed before the clustering.
-    return Columns(names, arrays)
 
 
 def _read_role(source: Source, role: str, column: int, options: Options) -> Any:
@@ -106,21 +99,26 @@ def _read_role(source: Source, role: str, column: int, options: Options) -> Any:
 
 
 @contextmanager
-def _in_terms_of_cells(source: Source, columns: Mapping[str, Sequence[int]]) -> Iterator[None]:
-    """Word the library's refusals, given the columns that went into each of its arguments."""
+def _in_terms_of_cells(
+    source: Source, points: Points, columns: Mapping[str, Sequence[int]]
+) -> Iterator[None]:
+    """Word the library's refusals, given the columns that went into its other arguments."""
     try:
         yield
     except InputError as error:
-        used, row = columns.get(error.argument, []), error.row
+        used = points.columns if error.argument == "points" else columns.get(error.argument, [])
+        row = None if error.row is None else int(source.row_of_chosen(error.row))
+        is_geometry = error.argument == "points" and points.geometry is not None
         column = None
-        if len(used) == 1:  # A column of vectors holds every axis.
+        if len(used) == 1 or is_geometry:  # Such a column holds every axis.
             column = used[0]
         elif used and error.column is not None:
             column = used[error.column]
         if error.fault == "missing" and row is not None and column is not None:
             wanted = {"groups": "a key", "times": "a time"}.get(error.argument, "a finite number")
-            problem = f"is not {wanted}; correct it, or pass --nan noise to make such rows noise"
-            raise source.bad_cell(row, column, problem) from None
+            raise source.missing_cell(
+                row, column, "a position" if is_geometry else wanted
+            ) from None
         place = [] if row is None else [source.locate(row)]
         if column is not None and (row is not None or error.column is not None):
             place.append(f"column {source.label(column)}")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+METRES_IN_UNIT = {"m": 1, "km": 1000, "ft": 0.3048}
 _METRES = {"m": 1, "km": 1000}
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9} | {
     unit: seconds * 10**9 for unit, seconds in {"min": 60, "h": 3600, "d": 86_400}.items()
@@ -18,14 +19,20 @@ _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9} | {
 class Options(NamedTuple):
     """One field for each flag. It is None if the flag was not given and has no default."""
 
-    file: str  # "-" is standard input.
+    files: list[str]  # "-" is standard input.
     output: str | None  # "-" is standard output.
+    summary: str | None
+    concave: bool
     plot: str | None
     quiet: bool
     progress: bool | None
 
-    # These name columns.
+    # These choose rows and columns, and say what the coordinates mean.
+    where: str | None
+    crs: str | None
     columns: str | None
+    height: str | None
+    height_unit: str | None
     weights: str | None
     times: str | None
     groups: str | None
@@ -36,6 +43,7 @@ class Options(NamedTuple):
     metric: str | None
     p: float | None
     period: float | list[float | None] | None
+    scale: Literal["std"] | float | list[float | None] | None
     time_eps: float | np.timedelta64 | None
     border: str | None
     min_cluster_size: int | None
@@ -51,6 +59,7 @@ class Options(NamedTuple):
     header: bool | None
     time_format: str | None
     key: str | None
+    layer: str | None
 
 
 class UsageError(ValueError):
@@ -94,7 +103,11 @@ def parse_time_eps(text: str) -> float | np.timedelta64:
         ) from None
 
 
-def parse_period(text: str) -> float | list[float | None] | None:
+def parse_scale(text: str) -> Literal["std"] | float | list[float | None] | None:
+    return "std" if text.lower() == "std" else parse_lengths(text)
+
+
+def parse_lengths(text: str) -> float | list[float | None] | None:
     try:
         lengths = [None if x.strip().lower() == "none" else float(x) for x in text.split(",")]
     except ValueError:

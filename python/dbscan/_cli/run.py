@@ -7,73 +7,140 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from dbscan._cli import formats
-from dbscan._cli.columns import abridge
-from dbscan._cli.destination import explaining_failure, refuse_input, staged
+from dbscan._cli.columns import abridge, choose_columns
+from dbscan._cli.destination import explaining_failure, refuse_inputs, staged
 from dbscan._cli.fitting import Fit, check_options, fit, flag
+from dbscan._cli.formats.arrays import Arrays
+from dbscan._cli.labels import Additions, label_rows
 from dbscan._cli.options import Options
-from dbscan._cli.progress import showing_progress
+from dbscan._cli.points import Points, geometry_of_rows, map_system, read_points
+from dbscan._cli.progress import Progress, showing_progress
 from dbscan._cli.source import Source
+from dbscan._cli.summary import outline, summarise
 
 
 def run(options: Options) -> None:
     check_options(options)
-    if options.output is None and not sys.stdout.isatty():
+    if options.output is None and options.summary != "-" and not sys.stdout.isatty():
         options = options._replace(output="-")
     with ExitStack() as files:
         caught = files.enter_context(warnings.catch_warnings(record=True))
-        # Every destination is checked before the work, and takes its name only after all of it.
         scratch = Path(files.enter_context(TemporaryDirectory(prefix="dbscan-")))
-        writer, output = None, scratch / "output.txt"
-        if options.output is not None:
-            refuse_input("--output", options.output, options.file)
-            writer = formats.find_writer(options.output)
-            if options.output != "-":
-                output = files.enter_context(staged("--output", options.output))
-        if options.plot is not None:
-            from dbscan._cli.picture import check_picture, save_picture
-
-            refuse_input("--plot", options.plot, options.file)
-            check_picture(options.plot, options.metric)
-            picture = files.enter_context(staged("--plot", options.plot))
-
+        # Every destination is checked before the work, and takes its name only after all of it.
+        job = _Job(options, scratch, files)
         with showing_progress(options.progress) as progress:
-            source = formats.read(options, scratch)
-            if writer:
-                writer.refuse_unfit(source)
-            progress.begin("clustering")
-            found = fit(source, options, progress.advance)
-            progress.begin("writing")
-            if writer:
-                with explaining_failure(f"--output {options.output}", output.parent):
-                    writer.write(source, found.labels, output)
-            if options.plot is not None:
-                with explaining_failure(f"--plot {options.plot}", picture.parent):
-                    save_picture(found.result, found.axes, picture)
-
-        if options.output == "-":
-            with explaining_failure("standard output", scratch), output.open("rb") as file:
+            source, found, added = job.run(progress)
+        if "-" in job.names.values():
+            with explaining_failure("standard output", scratch), job.stream.open("rb") as file:
                 shutil.copyfileobj(file, sys.stdout.buffer)
                 sys.stdout.flush()
     if not options.quiet:
         source.notes += dict.fromkeys(str(warning.message) for warning in caught)
-        print(*_summary(source, found, options), sep="\n", file=sys.stderr)
+        print(*_report(source, found, added, options), sep="\n", file=sys.stderr)
 
 
-def _summary(source: Source, found: Fit, options: Options) -> list[str]:
+class _Job:
+    def __init__(self, options: Options, scratch: Path, files: ExitStack) -> None:
+        """Refuse all that can be refused without reading the input."""
+        self.options, self.scratch, self.stream = options, scratch, scratch / "output.txt"
+        names = {"--output": options.output, "--summary": options.summary, "--plot": options.plot}
+        self.names = {flag: name for flag, name in names.items() if name is not None}
+        refuse_inputs(self.names, options.files)
+        self.writers = {
+            flag: formats.find_writer(flag, name)
+            for flag, name in self.names.items()
+            if flag != "--plot"
+        }
+        if options.plot is not None:
+            from dbscan._cli.picture import check_picture
+
+            check_picture(options.plot, options.metric)
+        self.drafts = {
+            flag: self.stream if name == "-" else files.enter_context(staged(flag, name))
+            for flag, name in self.names.items()
+        }
+        self.condition = None
+        if options.where is not None:
+            from dbscan._cli.condition import Condition
+
+            self.condition = Condition(options.where, options.threads)
+
+    def run(self, progress: Progress) -> tuple[Source, Fit, Additions]:
+        options = self.options
+        source = formats.read(options, self.scratch)
+        if source.n_rows == 0:
+            raise ValueError("the file has no rows of data")
+        if writer := self.writers.get("--output"):
+            writer.refuse_unfit(source)
+        if self.condition:
+            source.chosen = self.condition.choose_rows(source)
+        columns, roles = choose_columns(source, options)
+        points = read_points(source, columns, options)
+
+        geometry, system = None, None
+        if self._has_geometry("--output", source, points):
+            geometry = geometry_of_rows(source, points, options)
+            self.writers["--output"].refuse_unplaced("--output", geometry.shapes.crs)
+        if is_outlined := self._has_geometry("--summary", source, points):
+            system = map_system("--summary", source, points, options)
+            self.writers["--summary"].refuse_unplaced("--summary", system)
+
+        progress.begin("clustering")
+        found = fit(source, points, roles, options, progress.advance)
+        progress.begin("writing")
+        added = label_rows(found.arrays, source.chosen, source.repeated)
+        if "--output" in self.names:
+            self._write("--output", source, added._replace(geometry=geometry))
+        if "--summary" in self.names:
+            outlines = outline(source, found, system, options) if is_outlined else None
+            blank = Arrays(np.empty((0, 0)), {}, source.files, options, self.scratch)
+            blank.notes = source.notes
+            self._write("--summary", blank, summarise(source, found)._replace(geometry=outlines))
+        if "--plot" in self.names:
+            from dbscan._cli.picture import save_picture
+
+            with explaining_failure(f"--plot {options.plot}", self.drafts["--plot"].parent):
+                save_picture(found.result, self.drafts["--plot"])
+        return source, found, added
+
+    def _has_geometry(self, flag: str, source: Source, points: Points) -> bool:
+        """Parquet becomes GeoParquet if the points are geometry, or have a stated system."""
+        holds = self.writers[flag].geometry if flag in self.writers else "never"
+        if holds != "if any":
+            return holds == "always"
+        if flag == "--output" and source.geometries:
+            return self.options.crs is not None or not source.is_geoparquet
+        return source.is_geometry(points.columns[0]) or self.options.crs is not None
+
+    def _write(self, flag: str, source: Source, added: Additions) -> None:
+        with explaining_failure(f"{flag} {self.names[flag]}", self.drafts[flag].parent):
+            self.writers[flag].write(source, added, self.drafts[flag])
+
+
+def _report(source: Source, found: Fit, added: Additions, options: Options) -> list[str]:
     result, notes = found.result, list(source.notes)
+    rows = f"{source.n_rows:,}"
+    if len(source.files) > 1:
+        rows += f" in {len(source.files):,} files"
+    if source.chosen is not None:
+        rows += f", of which --where chose {len(result.labels):,}"
     eps = f"{result.eps:g}"
     if result.metric == "geo":
         eps = f"{result.eps / 1000:g} km" if result.eps >= 1000 else f"{eps} m"
-    added = [column.name for column in found.labels.columns(source.repeated)]
-    if added[0] != "cluster":
-        notes.append(f"the input has a cluster or kind column; the new ones are {', '.join(added)}")
-    saved = " and ".join(name for name in (options.output, options.plot) if name and name != "-")
+    new = [column.name for column in added.columns]
+    if new[0] != "cluster":
+        notes.append(f"the input has a column of the same name; the new ones are {', '.join(new)}")
+    names = (options.output, options.summary, options.plot)
+    saved = [name for name in names if name and name != "-"]
+    written = " and ".join(filter(None, [", ".join(saved[:-1]), *saved[-1:]]))
     return [
-        f"Rows: {source.n_rows:,}; columns: {abridge(found.axes, 8)}",
+        f"Rows: {rows}; columns: {abridge(found.axes, 8)}",
         f"Metric: {result.metric}; eps: {eps}; min-pts: {result.min_pts}",
         *(f"Note: {note}" for note in notes),
         *result._findings(flag),
-        *([f"Wrote {saved}"] if saved else []),
+        *([f"Wrote {written}"] if saved else []),
         *([] if options.output else ["Add -o labelled.csv to save the labels."]),
     ]

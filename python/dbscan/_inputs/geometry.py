@@ -145,11 +145,11 @@ def _converted(values: NDArray[np.float64], crs: Any, target: str) -> NDArray[np
         transformer.transform(x, y, z[0], inplace=True)
         return converted
     transformer.transform(x, y, inplace=True)
-    converted[:, 2:] *= _metres_in_z(crs) / _metres_in_z(pyproj.CRS(target))
+    converted[:, 2:] *= metres_in_z(crs) / metres_in_z(pyproj.CRS(target))
     return converted
 
 
-def _metres_in_z(crs: Any) -> float:
+def metres_in_z(crs: Any) -> float:
     """A projected system that states no vertical unit is taken to use its horizontal one."""
     if crs.is_geographic and len(crs.axis_info) == 2:
         return 1.0

@@ -1,25 +1,27 @@
 """The reader and the writer that a file's name calls for.
 
-A reader takes a path, the options and a scratch folder, and returns a `Source`. A writer takes
-that source, the `Labels` and a path. Each is named here as "module:function", so that a format's
+A reader takes paths, the options and a scratch folder, and returns a `Source`. A writer takes that
+source, the `Additions` and a path. Each is named here as "module:function", so that a format's
 libraries are imported only for a file in that format.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from dbscan._cli.labels import Labels
+from dbscan._cli.labels import Additions
 from dbscan._cli.options import Options
 from dbscan._cli.source import Source
+from dbscan._inputs.names import fold
 
 _READERS = {
     **dict.fromkeys([".npy", ".npz", ".mat"], "arrays:read"),
     **dict.fromkeys([".las", ".laz"], "las:Scan"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet:read"),
+    **dict.fromkeys([".parquet", ".pq", ".geoparquet"], "parquet:read"),
+    **dict.fromkeys([".gpkg", ".geojson", ".shp", ".gpx"], "gis:read"),
 }
 
 
@@ -27,18 +29,32 @@ class Writer(NamedTuple):
     function: str
     library: str
     check: str | None = None  # It refuses a source that the format cannot hold.
+    geometry: Literal["never", "if any", "always"] = "never"
+    needs_system: bool = False
 
     def refuse_unfit(self, source: Source) -> None:
         if self.check:
             _load(self.check)(source)
 
-    def write(self, source: Source, labels: Labels, path: Path) -> None:
-        _load(self.function)(source, labels, path)
+    def refuse_unplaced(self, flag: str, system: Any) -> None:
+        if self.needs_system and system is None:
+            raise ValueError(
+                f"{flag}: the points have no known coordinate system, so GeoJSON would pass them "
+                "off as degrees; state it with --crs, or write .gpkg"
+            )
+
+    def write(self, source: Source, added: Additions, path: Path) -> None:
+        _load(self.function)(source, added, path)
 
 
-_WRITERS = {
+_TABLE_WRITERS = {
     **dict.fromkeys([".csv", ".tsv", ".txt"], Writer("text.writer:write", "duckdb")),
-    ".parquet": Writer("parquet:write", "pyarrow", "parquet:check"),
+    ".parquet": Writer("parquet:write", "pyarrow", "parquet:check", "if any"),
+    ".geoparquet": Writer("parquet:write", "geopandas", "parquet:check", "always"),
+    ".gpkg": Writer("gis:write", "pyogrio", "gis:check", "always"),
+    ".geojson": Writer("gis:write", "pyogrio", "gis:check", "always", needs_system=True),
+}
+_WRITERS = _TABLE_WRITERS | {
     ".npy": Writer("arrays:write_npy", "numpy"),
     ".npz": Writer("arrays:write_npz", "numpy"),
     ".mat": Writer("arrays:write_mat", "scipy"),
@@ -47,25 +63,54 @@ _WRITERS = {
 
 
 def read(options: Options, scratch: Path) -> Source:
-    """A folder is read as Parquet, and a file of any unlisted name as text."""
-    path = Path(options.file)
-    if options.file != "-":
-        path.stat()  # A missing file is reported in the same words for every format.
-    is_folder = options.file != "-" and path.is_dir()
-    reader = _READERS.get(".parquet" if is_folder else path.suffix.lower(), "text.reader:TextFile")
-    source: Source = _load(reader)(path, options, scratch)
+    """The rows of all the files, as one table."""
+    paths = list(map(Path, options.files))
+    reader, *others = map(_find_reader, paths)
+    for path, other in zip(paths[1:], others, strict=True):
+        if other != reader:
+            raise ValueError(f"{path} and {paths[0]} are in different formats; convert one")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("a file is named twice, so its points would count twice; name it once")
+    source: Source = _load(reader)(paths, options, scratch)
     return source
 
 
-def find_writer(name: str) -> Writer:
+def find_writer(flag: str, name: str) -> Writer:
     """Refuse, before any work, a format that is unknown or whose library is missing."""
-    writer = _WRITERS.get(".txt" if name == "-" else Path(name).suffix.lower())
+    writers = _TABLE_WRITERS if flag == "--summary" else _WRITERS
+    writer = writers.get(".txt" if name == "-" else Path(name).suffix.lower())
     if writer is None:
-        raise ValueError(f"--output {name}: the name must end in one of {', '.join(_WRITERS)}")
+        raise ValueError(f"{flag} {name}: the name must end in one of {', '.join(writers)}")
     if name.lower().endswith(".copc.laz"):  # Other programs would look for an index in it.
-        raise ValueError(f"--output {name}: plain LAZ is written, so leave .copc out of the name")
+        raise ValueError(f"{flag} {name}: plain LAZ is written, so leave .copc out of the name")
     import_module(writer.library)
     return writer
+
+
+def matching_columns(
+    path: Path, names: Sequence[str], first: Path, wanted: Sequence[str]
+) -> list[int]:
+    """The place among a file's `names` of each of the first file's columns, in any letter case."""
+    folded, asked = list(map(fold, names)), list(map(fold, wanted))
+    if list(names) == list(wanted):
+        return list(range(len(names)))
+    if sorted(folded) == sorted(asked) and len(set(asked)) == len(asked):
+        return [folded.index(name) for name in asked]
+    odd = [f"{path} has no {name!r}" for name in wanted if fold(name) not in folded]
+    odd += [f"{first} has no {name!r}" for name in names if fold(name) not in asked]
+    reason = odd[0] if odd else "a name is repeated"
+    raise ValueError(f"{first} and {path} must have the same columns, but {reason}")
+
+
+@contextmanager
+def naming_one_of(paths: Sequence[Path], path: Path) -> Iterator[None]:
+    """Say which file has the fault, if there are several."""
+    try:
+        yield
+    except ValueError as error:
+        if len(paths) == 1 or str(error).startswith(str(path)):
+            raise
+        raise ValueError(f"{path}: {error}") from None
 
 
 @contextmanager
@@ -77,6 +122,19 @@ def naming_file(path: Path | str, form: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise ValueError(f"{path} cannot be read as {form}: {error}") from error
+
+
+def _find_reader(path: Path) -> str:
+    """A folder is read as Parquet, and a file of any unlisted name as text."""
+    suffix = path.suffix.lower()
+    if str(path) != "-":
+        path.stat()  # A missing file is reported in the same words for every format.
+        if path.is_dir():
+            suffix = ".parquet"
+        elif suffix == ".json":
+            with path.open("rb") as file:
+                suffix = ".geojson" if b'"Feature' in file.read(4096) else suffix
+    return _READERS.get(suffix, "text.reader:Text")
 
 
 def _load(name: str) -> Callable[..., Any]:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dbscan._cli.formats import naming_file
-from dbscan._cli.labels import Labels
+from dbscan._cli.formats import matching_columns, naming_file, naming_one_of
+from dbscan._cli.labels import Additions
 from dbscan._cli.options import Options
-from dbscan._cli.source import Source
+from dbscan._cli.source import File, Source
+from dbscan._inputs.arrays import is_large, is_sparse
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,17 +21,22 @@ if TYPE_CHECKING:
 class Arrays(Source):
     """The columns of a matrix, named 1, 2 and so on, and then named arrays of the same length.
 
-    The matrix may be sparse. If it is None, the named arrays are all there is.
+    The matrix may be sparse. If it has no columns, the named arrays are all there is.
     """
 
     def __init__(
-        self, matrix: Any, named: Mapping[str, Any], options: Options, scratch: Path
+        self,
+        matrix: Any,
+        named: Mapping[str, Any],
+        files: Sequence[File],
+        options: Options,
+        scratch: Path,
     ) -> None:
         self._named: list[NDArray[Any]] = list(named.values())
-        self._matrix = np.empty((len(self._named[0]), 0)) if matrix is None else matrix
+        self._matrix = matrix
         self._settings = scratch, options.threads
         self._width: int = self._matrix.shape[1]
-        super().__init__([*map(str, range(1, self._width + 1)), *named], self._matrix.shape[0])
+        super().__init__([*map(str, range(1, self._width + 1)), *named], files)
         self.repeated = []
         if not isinstance(self._matrix, np.ndarray):
             self.coordinates = self.candidates()
@@ -60,6 +66,12 @@ class Arrays(Source):
     def keys(self, column: int) -> NDArray[Any]:
         return self._column(column)
 
+    def operand(self, column: int, *, as_text: bool) -> Any:  # noqa: ARG002
+        return {"cell": np.require(self._column(column), requirements="C")}
+
+    def values_at(self, column: int, rows: NDArray[np.intp]) -> NDArray[Any]:
+        return self._column(column)[rows]
+
     def cell(self, row: int, column: int) -> str:
         return str(self._column(column)[row])
 
@@ -85,25 +97,49 @@ class Arrays(Source):
         return self._matrix[:, column]
 
 
-def read(path: Path, options: Options, scratch: Path) -> Source:
-    with naming_file(path, f"a {path.suffix} file"):
-        arrays = _load(path)
-    return _choose(arrays, options, scratch)
+def read(paths: Sequence[Path], options: Options, scratch: Path) -> Source:
+    matrices, tables, files = [], [], []
+    for path in paths:
+        with naming_file(path, f"a {path.suffix} file"):
+            arrays = _load(path)
+        with naming_one_of(paths, path):
+            key = _choose(arrays, options.key)
+            matrix, named = _split(arrays, key)
+        matrices.append(matrix)
+        tables.append(named)
+        files.append(File(str(path), matrix.shape[0]))
+        if matrix.shape[1] != matrices[0].shape[1]:
+            raise ValueError(
+                f"{path} has {matrix.shape[1]} columns, but {paths[0]} has {matrices[0].shape[1]}"
+            )
+    source = Arrays(_stack(matrices), join_columns(paths, tables), files, options, scratch)
+    if len(arrays) > 1:
+        source.notes.append(f"the points are the array {key}")
+    return source
 
 
-def write_npy(_: Source, labels: Labels, path: Path) -> None:
-    np.save(path, labels.cluster)
+def join_columns(paths: Sequence[Path], tables: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The named arrays of several files, end to end."""
+    ordered = []
+    for path, table in zip(paths, tables, strict=True):
+        order = matching_columns(path, list(table), paths[0], list(tables[0]))
+        ordered.append([list(table.values())[n] for n in order])
+    return dict(zip(tables[0], map(_stack, zip(*ordered, strict=True)), strict=True))
 
 
-def write_npz(_: Source, labels: Labels, path: Path) -> None:
-    arrays: dict[str, Any] = labels.arrays()
+def write_npy(_: Source, added: Additions, path: Path) -> None:
+    np.save(path, added.arrays["labels"])
+
+
+def write_npz(_: Source, added: Additions, path: Path) -> None:
+    arrays: dict[str, Any] = dict(added.arrays)
     np.savez(path, **arrays)
 
 
-def write_mat(_: Source, labels: Labels, path: Path) -> None:
+def write_mat(_: Source, added: Additions, path: Path) -> None:
     from scipy.io import savemat
 
-    savemat(path, labels.arrays(), oned_as="column")
+    savemat(path, dict(added.arrays), oned_as="column")
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -125,9 +161,21 @@ def _load(path: Path) -> dict[str, Any]:
             return dict(archive)
 
 
-def _choose(arrays: Mapping[str, Any], options: Options, scratch: Path) -> Arrays:
-    """Take the array that --key names, or else the only one that can be the points."""
-    key = options.key
+def _stack(parts: Sequence[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(is_sparse, parts)):
+        from scipy.sparse import csr_array, vstack
+
+        return vstack(list(map(csr_array, parts)), format="csr")
+    joined = (np.ma if any(hasattr(part, "mask") for part in parts) else np).concatenate(parts)
+    if joined.dtype.kind == "f" and any(p.dtype.kind in "iu" and is_large(p) for p in parts):
+        raise ValueError("the files hold different types, and joining them would round integers")
+    return joined
+
+
+def _choose(arrays: Mapping[str, Any], key: str | None) -> str:
+    """The array that --key names, or else the only one that can be the points."""
     if key is None:
         numeric = [name for name, x in arrays.items() if x.dtype.kind in "biuf"]
         matrices = [name for name in numeric if sum(n > 1 for n in arrays[name].shape) == 2]
@@ -136,10 +184,14 @@ def _choose(arrays: Mapping[str, Any], options: Options, scratch: Path) -> Array
     if key is None or key not in arrays:
         listing = ", ".join(f"{name} {x.shape}" for name, x in arrays.items()) or "none"
         raise ValueError(f"name the array of points with --key; the file's arrays are: {listing}")
+    return key
 
+
+def _split(arrays: Mapping[str, Any], key: str) -> tuple[Any, dict[str, Any]]:
+    """The matrix of points, and the named arrays that have a value for each of its rows."""
     points = arrays[key]
     if points.dtype.names and points.ndim == 1 and not points.dtype.hasobject:
-        return Arrays(None, {name: points[name] for name in points.dtype.names}, options, scratch)
+        return np.empty((len(points), 0)), {name: points[name] for name in points.dtype.names}
     if points.ndim not in {1, 2} or points.dtype.kind not in "biuf":
         raise ValueError(
             f"{key} holds {points.dtype} in shape {points.shape}; "
@@ -152,7 +204,4 @@ def _choose(arrays: Mapping[str, Any], options: Options, scratch: Path) -> Array
         for name, values in arrays.items()
         if name != key and isinstance(values, np.ndarray) and values.shape in {(n,), (n, 1), (1, n)}
     }
-    source = Arrays(points, others, options, scratch)
-    if len(arrays) > 1:
-        source.notes.append(f"the points are the array {key}")
-    return source
+    return points, others

@@ -1,6 +1,7 @@
 """Cells held in DuckDB just as they were read, and their values as numbers, dates and keys."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from unicodedata import normalize
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from dbscan._cli.formats import numerals
 from dbscan._cli.formats.numerals import is_blank, is_value, trimmed
 from dbscan._cli.options import Options
-from dbscan._cli.source import Source
+from dbscan._cli.source import File, Source
 from dbscan._inputs.arrays import is_large
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
+_ANY_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-/.])\d\d?\2\d\d(\d\d)?)(?![\d.])")
 _ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
 
 
@@ -29,13 +31,17 @@ class Cells(Source):
     missing_keys = numerals.NO_VALUE - {"None"}
 
     def __init__(
-        self, connection: DuckDBPyConnection, names: Sequence[str], options: Options
+        self,
+        connection: DuckDBPyConnection,
+        names: Sequence[str],
+        files: Sequence[File],
+        options: Options,
     ) -> None:
         self._connection = connection
         self._options = options
         self._types = [str(kind) for kind in connection.sql("FROM cells").types]
         self._marks: dict[int, str] = {}  # The decimal mark of each column read as numbers.
-        super().__init__(names, self._query("SELECT count(*) FROM cells")[0][0])
+        super().__init__(names, files)
 
     def database(self) -> DuckDBPyConnection:
         return self._connection
@@ -49,8 +55,36 @@ class Cells(Source):
         ]
 
     def is_numeric(self, column: int) -> bool:
-        cells = [row[column] for row in self._head if row[column]]
-        return 2 * sum(map(is_value, cells)) >= max(len(cells), 1)
+        return not self.is_geometry(column) and self._mostly(column, is_value)
+
+    def is_geometry(self, column: int) -> bool:
+        return column in self.geometries or self._mostly(column, numerals.WKT.match, skip=True)
+
+    def geometry(self, column: int) -> NDArray[Any]:
+        [cells] = self._select([self._text(column)])
+        filled: NDArray[Any] = np.ma.filled(cells, "")
+        filled[np.isin(filled, list(numerals.NO_VALUE))] = ""
+        return filled
+
+    def operand(self, column: int, *, as_text: bool) -> Any:
+        cell = f"c{column}"
+        if self._types[column] == "VARCHAR":
+            if not as_text and self.is_numeric(column):
+                [numbers] = self.numbers([column])
+                del self._marks[column]  # It is not clustered on, so the output keeps its words.
+                return {"cell": numbers}
+            if not as_text and self._mostly(column, _ANY_DATE.match, skip=True):
+                return {"cell": self.dates(column)}
+            cell = self._text(column)
+        return self._connection.sql(f"SELECT {cell} AS cell FROM cells").__arrow_c_stream__()
+
+    def values_at(self, column: int, rows: NDArray[np.intp]) -> NDArray[Any]:
+        places = np.full(self.n_rows, -1)
+        places[rows] = np.arange(len(rows))
+        self._connection.register("places", {"place": places})
+        query = f"SELECT {trimmed(column)} FROM cells POSITIONAL JOIN places WHERE place >= 0"
+        [cells] = self._connection.sql(f"{query} ORDER BY place").fetchnumpy().values()
+        return np.asarray(cells)
 
     def cell(self, row: int, column: int) -> str:
         return str(self._query(f"SELECT {trimmed(column)} FROM cells LIMIT 1 OFFSET {row}")[0][0])
@@ -92,8 +126,11 @@ class Cells(Source):
         )
         unread = np.flatnonzero(np.ma.getmask(ticks))
         self._refuse_unread(column, unread, missing[unread], problem)
-        if zoned.any() and (local := ~zoned & ~missing).any():
-            raise self.bad_cell(int(local.argmax()), column, "has no time zone, but others have")
+        if self.of_chosen(zoned).any():
+            self.zoned.add(column)
+            if (local := self.of_chosen(~zoned & ~missing)).any():
+                row = self.row_of_chosen(int(local.argmax()))
+                raise self.bad_cell(row, column, "has no time zone, but others have")
         filled: NDArray[np.int64] = np.ma.filled(ticks, np.iinfo(np.int64).min)
         return filled.view("datetime64[ns]" if fine else "datetime64[us]")
 
@@ -124,21 +161,45 @@ class Cells(Source):
         import pyarrow as pa
 
         text, sql = trimmed(column), f"c{column}"
-        mark = self._marks.get(column) or next(iter(self._marks.values()))
+        mark = self._marks.get(column) or next(
+            iter(self._marks.values()), self._options.decimal or "."
+        )
         conversions = numerals.lossless(text, mark)
         fitting = (
             to for to, works in conversions if not self._any(f"{text} <> '' AND NOT {works}")
         )
         if self._any(f"{text} <> ''"):
             sql = next(fitting, sql)
-        if column in self._marks and sql == f"c{column}":
+        # The cells that did not convert become nulls, which those of excluded rows must not.
+        if column in self._marks and sql == f"c{column}" and not self._has_stray_text(column):
             return pa.array(self._unrounded(column, self._written_numbers(column, mark)))
         return self._connection.sql(f"SELECT {sql} FROM cells").to_arrow_table().column(0)
+
+    def _has_stray_text(self, column: int) -> bool:
+        """Whether a row that --where excluded holds what is neither a number nor a mere blank."""
+        if self.chosen is None:
+            return False
+        unread = np.ma.getmaskarray(self._written_numbers(column, self._marks[column]))
+        return bool((unread & ~self._select([is_blank(column)])[0]).any())
 
     @cached_property
     def _head(self) -> list[tuple[Any, ...]]:
         rows = max(20, 2000 // len(self.names))
-        return self._query(f"SELECT COLUMNS(*)::VARCHAR FROM cells LIMIT {rows}")
+        columns = range(len(self.names))
+        cells = ", ".join("NULL" if n in self.geometries else f"c{n}::VARCHAR" for n in columns)
+        return self._query(f"SELECT {cells} FROM cells LIMIT {rows}")
+
+    def _mostly(self, column: int, test: Callable[[str], object], *, skip: bool = False) -> bool:
+        """Whether most of the first cells pass. `skip` leaves out words such as NA."""
+        cells = [row[column] for row in self._head if row[column]]
+        if not cells and column not in self.geometries:  # The column may be filled further down.
+            filled = f"SELECT c{column}::VARCHAR FROM cells WHERE {trimmed(column)} <> '' LIMIT 20"
+            cells = [cell for (cell,) in self._query(filled)]
+        cells = [cell for cell in cells if not (skip and cell.strip() in numerals.NO_VALUE)]
+        return 2 * sum(bool(test(cell)) for cell in cells) >= max(len(cells), 1)
+
+    def _text(self, column: int) -> str:
+        return f"nullif({trimmed(column)}, '')"
 
     def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql).fetchall()
@@ -207,5 +268,7 @@ class Cells(Source):
     ) -> None:
         """Rows that did not convert are wrong unless merely missing, or if they are all rows."""
         wrong = rows if len(rows) == self.n_rows else rows[~missing]
+        if self.chosen is not None:
+            wrong = wrong[self.chosen[wrong]]
         if len(wrong):
             raise self.bad_cell(int(wrong[0]), column, problem)

@@ -15,6 +15,10 @@ def connect(scratch: Path, threads: int | None) -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute("SET enable_progress_bar = false")
+    limit_threads(connection, threads)
+    return connection
+
+
+def limit_threads(connection: duckdb.DuckDBPyConnection, threads: int | None) -> None:
     if threads is not None:  # DuckDB starts every thread at once, however many are asked for.
         connection.execute("SET threads = least(?, current_setting('threads'))", [threads])
-    return connection

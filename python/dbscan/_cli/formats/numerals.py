@@ -5,6 +5,12 @@ import re
 #: What programs write in place of a value. Na, for sodium, is not among them.
 NO_VALUE = frozenset({"nan", "NaN", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N"})
 
+#: The start of a geometry in well-known text.
+WKT = re.compile(
+    r"\s*(SRID=\d+;)?(MULTI)?(POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)\s*Z?M?\s*(\(|EMPTY)",
+    re.IGNORECASE,
+)
+
 _NUMBER = re.compile(
     r"\s*[-+\u2212]?(?=[.,]?\d)(\d*|\d{1,3}([\s'.,])\d{3}(\2\d{3})*)(\.\d*|,\d+)?(e[-+]?\d+)?\s*",
     re.IGNORECASE,
@@ -16,9 +22,11 @@ def looks_like_number(text: str) -> bool:
 
 
 def is_value(text: str) -> bool:
-    """Whether the text is a number, or what a program writes in place of one."""
+    """Whether the text is a number or a geometry, or what a program writes in place of one."""
     word = text.strip()
-    return looks_like_number(text) or word in NO_VALUE or word.lstrip("-+").lower() == "inf"
+    if looks_like_number(text) or word in NO_VALUE:
+        return True
+    return word.lstrip("-+").lower() == "inf" or bool(WKT.match(text))
 
 
 def trimmed(column: int) -> str:

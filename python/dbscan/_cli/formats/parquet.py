@@ -1,87 +1,80 @@
-"""Parquet. Arrow reads it, so that every type and value is written back as it came."""
+"""Parquet and GeoParquet. Arrow reads them, so every type and value is written back as it came."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from dbscan._cli.formats import naming_file
-from dbscan._cli.formats.cells import Cells
-from dbscan._cli.formats.database import connect
-from dbscan._cli.labels import Labels
+from dbscan._cli.formats.arrow import ArrowTable, Wkb, output_table
+from dbscan._cli.labels import Additions
 from dbscan._cli.options import Options
 from dbscan._cli.source import Source
 
-
-class ArrowTable(Cells):
-    missing_keys = frozenset()
-
-    def __init__(self, table: pa.Table, options: Options, scratch: Path) -> None:
-        self._table = table
-        connection = connect(scratch, options.threads)
-        columns = {f"c{n}": _for_duckdb(cells) for n, cells in enumerate(table.columns)}
-        connection.register("cells", pa.table(columns))
-        super().__init__(connection, table.column_names, options)
-
-    def arrow(self) -> pa.Table:
-        return self._table
-
-    def is_numeric(self, column: int) -> bool:
-        return self._holds_vectors(column) or super().is_numeric(column)
-
-    def matrix(self, columns: Sequence[int]) -> Any:
-        if not any(map(self._holds_vectors, columns)):
-            return None
-        if len(columns) > 1:
-            raise ValueError("a column of vectors must be the only one in --columns")
-        return self._table.column(columns[0])
-
-    def dates(self, column: int) -> NDArray[Any]:
-        cells = self._table.column(column)
-        if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
-            return np.asarray(cells)
-        return super().dates(column)
-
-    def _holds_vectors(self, column: int) -> bool:
-        kind = self._table.column(column).type
-        kind = getattr(kind, "storage_type", kind)  # A tensor is stored as a list.
-        return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and (
-            pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
-        )
+_USUAL_SYSTEM = "OGC:CRS84"  # Longitude and latitude, which a file that names no system has.
 
 
-def read(path: Path, options: Options, scratch: Path) -> Source:
+def read(paths: Sequence[Path], options: Options, scratch: Path) -> Source:
     with suppress(pa.ArrowKeyError):  # It may be registered already.
-        pa.register_extension_type(_Geometry(pa.binary(), b"{}"))
-    files = _files_in(path) if path.is_dir() else [path]
-    with naming_file(path, "Parquet"):
-        table = _read_files(path, files, "ns")
-        if any(c.physical_type == "INT96" for file in files for c in _open(file).schema):
-            table = _with_far_dates(table, _read_files(path, files, "us"))
-    return ArrowTable(table, options, scratch)
+        pa.register_extension_type(Wkb(pa.binary(), b"{}"))
+    parts = {}
+    for path in paths:
+        files = _files_in(path) if path.is_dir() else [path]
+        with naming_file(path, "Parquet"):
+            table = _read_files(path, files, "ns")
+            if any(c.physical_type == "INT96" for file in files for c in _open(file).schema):
+                table = _with_far_dates(table, _read_files(path, files, "us"))
+            parts[path] = table, _systems(table.schema)
+    source = ArrowTable(parts, options, scratch)
+    source.is_geoparquet = bool(source.geometries)
+    return source
 
 
 def check(source: Source) -> None:
     if source.style.encoding_is_guess:
         raise ValueError(
-            "the input is not UTF-8, and a wrong guess would garble its text in Parquet; "
+            "the input is not UTF-8, and a wrong guess would garble its text in the output; "
             "pass --encoding (cp1252 is usual in western Europe and the Americas)"
         )
 
 
-def write(source: Source, labels: Labels, path: Path) -> None:
-    table = source.arrow() if source.repeated else None
-    for name, values, _, words in labels.columns(source.repeated):
-        cells = pa.array(words).take(values) if words else pa.array(values)
-        table = pa.table({name: cells}) if table is None else table.append_column(name, cells)
+def write(source: Source, added: Additions, path: Path) -> None:
+    table, geometry = output_table(source, added)
+    metadata = table.schema.metadata or {}
+    geo = {"version": "1.0.0", "columns": {}} | json.loads(metadata.get(b"geo", "{}"))
+    if len(source.files) > 1:  # What the first file says of its shapes may not hold for the rest.
+        for column in geo["columns"].values():
+            column.pop("bbox", None)
+            column["geometry_types"] = []
+    if added.geometry is not None:
+        system = added.geometry.shapes.crs
+        crs = system and system.to_json_dict()
+        geo["columns"][geometry] = {"encoding": "WKB", "geometry_types": [], "crs": crs}
+        geo.setdefault("primary_column", geometry)
+    if added.geometry is not None or (geo["columns"] and len(source.files) > 1):
+        table = table.replace_schema_metadata(metadata | {b"geo": json.dumps(geo)})
     with path.open("wb") as file:
         pq.write_table(table, file)
+
+
+def _systems(schema: pa.Schema) -> dict[str, Any]:
+    """The columns of geometry, the main one first, each with its coordinate system or None."""
+    geo = json.loads((schema.metadata or {}).get(b"geo", "{}"))
+    systems = {
+        field.name: json.loads(field.type.metadata or "{}").get("crs")
+        for field in schema
+        if isinstance(field.type, Wkb)
+    }
+    for name, column in geo.get("columns", {}).items():
+        if name in schema.names:
+            systems[name] = column.get("crs", _USUAL_SYSTEM)
+    return dict(sorted(systems.items(), key=lambda item: item[0] != geo.get("primary_column")))
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -114,6 +107,8 @@ def _read_files(root: Path, files: Sequence[Path], unit: str) -> pa.Table:
                 cells = pa.repeat(pa.scalar(value, pa.string()), len(table))
                 table = table.append_column(name, cells)
         tables.append(table)
+        if _systems(table.schema) != _systems(tables[0].schema):
+            raise ValueError(f"{file.name} and {files[0].name} are in different coordinate systems")
     return tables[0] if len(tables) == 1 else pa.concat_tables(tables, promote_options="permissive")
 
 
@@ -132,35 +127,3 @@ def _with_far_dates(nanoseconds: pa.Table, microseconds: pa.Table) -> pa.Table:
                     ) from None
             nanoseconds = nanoseconds.set_column(n, microseconds.field(n), coarse)
     return nanoseconds
-
-
-def _for_duckdb(cells: pa.ChunkedArray) -> Any:
-    """The column in a type that DuckDB has, which float16 and decimal256 are not."""
-    kind = cells.type
-    if isinstance(kind, _Geometry):  # DuckDB refuses a geography, but only has to print it.
-        plain = _Geometry(kind.storage_type, b"{}")
-        return pa.chunked_array([plain.wrap_array(part.storage) for part in cells.chunks], plain)
-    if kind == pa.float16():
-        return cells.cast(pa.float32())
-    if getattr(kind, "value_type", None) == pa.float16():
-        return cells.cast(pa.large_list(pa.float32()))
-    if pa.types.is_decimal256(kind):
-        return cells.cast(pa.string())
-    if "halffloat" in str(kind) or "decimal256" in str(kind):  # It is nested in another type.
-        return pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()])
-    return cells
-
-
-class _Geometry(pa.ExtensionType):  # type: ignore[misc]
-    """Arrow keeps Parquet's geometry and geography types only if this one is registered."""
-
-    def __init__(self, storage: pa.DataType, metadata: bytes) -> None:
-        self._metadata = metadata
-        super().__init__(storage, "geoarrow.wkb")
-
-    def __arrow_ext_serialize__(self) -> bytes:
-        return self._metadata
-
-    @classmethod
-    def __arrow_ext_deserialize__(cls, storage: pa.DataType, metadata: bytes) -> Self:
-        return cls(storage, metadata)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from dbscan._cli.formats.numerals import is_value, looks_like_number
+from dbscan._cli.formats.numerals import WKT, is_value, looks_like_number
 
 #: The separator of aligned columns, which is any run of spaces and tabs.
 SPACES = "spaces"
@@ -120,8 +120,11 @@ def find_shape(
         return _usual_shape(lines, separator), lines
     sample = "".join(texts)
     marks = "\t;|" if decimal == "," and '"' not in sample else "\t;|,"
+    if re.search(r'(?<!")SRID=\d+;', sample):  # This semicolon is part of a geometry.
+        marks = marks.replace(";", "")
     choices = []
-    for mark in [*(mark for mark in marks if mark in sample), *[SPACES] * (" " in sample)]:
+    has_spaces = " " in sample and not ("(" in sample and WKT.search(sample))
+    for mark in [*(mark for mark in marks if mark in sample), *[SPACES] * has_spaces]:
         lines = split(texts, mark, first)
         shape = _usual_shape(lines, mark)
         if shape.width > 1 and (shape.numeric or mark != SPACES):

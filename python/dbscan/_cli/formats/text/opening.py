@@ -11,14 +11,15 @@ _COMPRESSED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "lzma": rb"\xfd7zXZ
 
 _AS_TABLE = "save it as CSV or Parquet"
 _AS_SCAN = "save it as LAS, LAZ or CSV"
+_AS_FILE = "give it unpacked, as a file whose name ends in"
 _UNPACK = "unpack it, or pipe it in"
 
 # Each format has a pattern for its first bytes or for the end of its name, and a way out.
 _OTHER_FORMATS = {
-    "Parquet": (rb"PAR1\x15", "give it unpacked, as a file whose name ends in .parquet"),
-    "LAS": (rb"LASF.{20}\x01", "give it unpacked, as a file whose name ends in .las or .laz"),
-    "NumPy": (rb"\x93NUMPY", "give it unpacked, as a file whose name ends in .npy"),
-    "MATLAB": (rb"MATLAB \d\.\d MAT", "give it unpacked, as a file whose name ends in .mat"),
+    "Parquet": (rb"PAR1\x15", f"{_AS_FILE} .parquet"),
+    "LAS": (rb"LASF.{20}\x01", f"{_AS_FILE} .las or .laz"),
+    "NumPy": (rb"\x93NUMPY", f"{_AS_FILE} .npy"),
+    "MATLAB": (rb"MATLAB \d\.\d MAT", f"{_AS_FILE} .mat"),
     "Excel": (rb"\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_Types|xl/|docProps|_rels)", _AS_TABLE),
     "OpenDocument": (rb"PK\x03\x04.{26}mimetype", _AS_TABLE),
     "ZIP": (rb"PK\x03\x04", _UNPACK),
@@ -32,15 +33,17 @@ _OTHER_FORMATS = {
     "VTK": (rb"# vtk DataFile", _AS_SCAN),
     "OBJ": (".obj", _AS_SCAN),
     "STL": (".stl", _AS_SCAN),
+    "GeoJSON": (rb'(\xef\xbb\xbf)?\s*\{.*"Feature', f"{_AS_FILE} .geojson"),
     "JSON": (rb'(\xef\xbb\xbf)?\s*(\[\s*)*(\{\s*"|\[\s*\[\s*-?\d)', _AS_TABLE),
-    "XML or HTML": (rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|gpx|kml)", _AS_TABLE),
+    "GPX": (rb"(\xef\xbb\xbf)?\s*(<\?xml.*)?<gpx", f"{_AS_FILE} .gpx"),
+    "XML or HTML": (rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|kml)", _AS_TABLE),
     "ARFF": (".arff", _AS_TABLE),
     "HDF5": (rb"\x89HDF", _AS_TABLE),
     "NetCDF": (rb"CDF[\x01\x02\x05]", _AS_TABLE),
     "FITS": (rb"SIMPLE  =", _AS_TABLE),
     "Arrow or Feather": (rb"ARROW1|FEA1", _AS_TABLE),
-    "SQLite or GeoPackage": (rb"SQLite format 3", _AS_TABLE),
-    "Shapefile": (rb"\0\0\x27\x0a", _AS_TABLE),
+    "SQLite or GeoPackage": (rb"SQLite format 3", f"{_AS_FILE} .gpkg"),
+    "Shapefile": (rb"\0\0\x27\x0a", f"{_AS_FILE} .shp"),
     "pickle": (rb"\x80[\x02-\x05]", _AS_TABLE),
     "R data": (rb"RD[AX]\d\n|X\n\0\0", _AS_TABLE),
     "PDF": (rb"%PDF-", _AS_TABLE),

@@ -3,20 +3,18 @@
 import shutil
 from pathlib import Path
 
-from dbscan._cli.labels import Labels
+from dbscan._cli.labels import Additions, NewColumn
 from dbscan._cli.source import Source
 
 
-def write(source: Source, labels: Labels, path: Path) -> None:
+def write(source: Source, additions: Additions, path: Path) -> None:
     own = source.style.separator
     separator = {".tsv": "\t", ".csv": ";" if own == ";" else ","}.get(path.suffix, own)
-    added = labels.columns(source.repeated)
+    added = additions.columns
     connection = source.database()
     connection.register("labels", {f"n{n}": column.values for n, column in enumerate(added)})
     cells = [f"c{n}" for n in range(len(source.repeated))]
-    for n, column in enumerate(added):
-        cases = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(column.words))
-        cells.append(f"CASE n{n} {cases} END" if cases else f"n{n}")
+    cells += [_as_text(f"n{n}", column) for n, column in enumerate(added)]
     tables = "cells POSITIONAL JOIN labels" if source.repeated else "labels"
     # As a header, DuckDB would rename a column whose name is empty or repeated.
     header = [name or None for name in (*source.repeated, *(column.name for column in added))]
@@ -36,3 +34,12 @@ def write(source: Source, labels: Labels, path: Path) -> None:
         path.open("w", encoding=source.style.encoding, newline="") as file,
     ):
         shutil.copyfileobj(text, file)
+
+
+def _as_text(cell: str, column: NewColumn) -> str:
+    if column.words:
+        cases = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(column.words))
+        return f"CASE {cell} {cases} END"
+    if column.values.dtype.kind == "M":  # ISO 8601.
+        return f"replace({cell}::VARCHAR, ' ', 'T') || '{'Z' * column.is_utc}'"
+    return cell

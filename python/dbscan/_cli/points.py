@@ -1,0 +1,137 @@
+"""The coordinates of the chosen rows, in the form that the library takes, and their place on a map.
+
+GeoPandas is imported only for a run that has geometry.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dbscan._cli.columns import refuse_identifiers
+from dbscan._cli.labels import Geometry
+from dbscan._cli.options import Options
+from dbscan._cli.source import Source
+from dbscan._inputs.arrays import Columns
+from dbscan._inputs.geometry import WGS84
+from dbscan._inputs.names import is_longitude_first
+from dbscan._inputs.settings import SPHERES
+
+
+class Points(NamedTuple):
+    values: Any  # For the chosen rows only.
+    columns: list[int]  # Where they came from.
+    geometry: Geometry | None = None  # For all rows, if `values` is geometry.
+
+
+def read_points(source: Source, columns: list[int], options: Options) -> Points:
+    if source.is_geometry(columns[0]):
+        return _read_geometry(source, columns, options)
+    if _needs_system(source, columns, options):
+        return _read_in_system(source, columns, options)
+
+    matrix: Any = source.matrix(columns)
+    if options.metric == "precomputed":
+        matrix = np.ma.column_stack(source.numbers(columns)) if matrix is None else matrix
+        if source.chosen is not None and matrix.shape == (source.n_rows, source.n_rows):
+            matrix = source.of_chosen(matrix.T).T
+    elif matrix is None or isinstance(matrix, np.ndarray):
+        arrays = source.numbers(columns) if matrix is None else list(matrix.T)
+        if options.columns is None and not source.coordinates:
+            refuse_identifiers(source, columns, arrays)
+        if matrix is None:
+            names, arrays = list(map(source.label, columns)), list(map(source.of_chosen, arrays))
+            if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
+                # The columns are then freed before the clustering.
+                return Points(Columns(names, np.stack(arrays).T), columns)
+            return Points(Columns(names, arrays), columns)
+    return Points(source.of_chosen(matrix), columns)
+
+
+def map_system(flag: str, source: Source, points: Points, options: Options) -> Any:
+    """The coordinate system of the points, or None. Refuse those that have no place on a map."""
+    from dbscan._cli.geometry import system_of
+
+    if points.geometry is not None:
+        return points.geometry.shapes.crs or (WGS84 if options.metric in SPHERES else None)
+    if len(points.columns) not in {2, 3} or options.metric in {"cosine", "precomputed"}:
+        raise ValueError(
+            f"{flag}: a GIS file needs positions, in two or three columns; write .csv or .parquet"
+        )
+    return WGS84 if options.metric in SPHERES else system_of(source, points.columns, options.crs)
+
+
+def geometry_of_rows(source: Source, points: Points, options: Options) -> Geometry:
+    """The input's own geometry if it has any, or else a point at each row's coordinates."""
+    from dbscan._cli.geometry import points_on_globe, read_shapes
+
+    if source.geometries and (points.geometry is None or points.geometry.column is None):
+        column = next(iter(source.geometries))
+        return Geometry(read_shapes(source, column, None), column)
+    system = map_system("--output", source, points, options)
+    if points.geometry is not None:
+        return points.geometry._replace(shapes=points.geometry.shapes.set_crs(system))
+    if options.metric not in SPHERES:
+        return _in_system(source, points.columns, options)
+    angles = source.numbers(points.columns[:2])
+    in_degrees = angles if options.metric == "geo" else [np.degrees(axis) for axis in angles]
+    return Geometry(points_on_globe(*in_degrees))
+
+
+def is_y_first(source: Source, columns: Sequence[int]) -> bool:
+    """Whether the names show it, as `lat, lon` and `northing, easting` do."""
+    return len(columns) > 1 and is_longitude_first(*map(source.label, columns[1::-1]))
+
+
+def _read_geometry(source: Source, columns: list[int], options: Options) -> Points:
+    from dbscan._cli.geometry import read_shapes, with_z
+
+    geometry = Geometry(read_shapes(source, columns[0], options.crs), columns[0])
+    shapes, on_globe = geometry.shapes, options.metric in SPHERES
+    if len(columns) > 1:
+        [heights] = source.numbers(columns[1:])
+        missing = np.ma.getmaskarray(np.ma.masked_invalid(source.of_chosen(heights)))
+        if missing.any() and options.nan != "noise":
+            raise source.missing_cell(source.row_of_chosen(int(missing.argmax())), columns[1])
+        shapes = with_z(shapes, heights, on_globe=on_globe)
+    elif options.height is not None:
+        shapes = shapes.force_2d()
+    elif options.height_unit is not None:
+        if not shapes.has_z.any():
+            raise ValueError("--height-unit needs heights, and the points have no z; see --height")
+        shapes = with_z(shapes, None, on_globe=on_globe)
+    return Points(source.of_chosen(shapes), columns, geometry)
+
+
+def _read_in_system(source: Source, columns: list[int], options: Options) -> Points:
+    from dbscan._cli.geometry import with_z
+
+    shapes = _in_system(source, columns, options).shapes
+    # A column that is no scan's z may be a depth, which a map would take for a height.
+    geometry = Geometry(shapes if source.coordinates else shapes.force_2d())
+    if len(columns) == 3 and (options.height or options.height_unit):
+        shapes = with_z(shapes, None, on_globe=True)
+    return Points(source.of_chosen(shapes), columns, geometry)
+
+
+def _needs_system(source: Source, columns: Sequence[int], options: Options) -> bool:
+    """Whether the library must know the system of plain columns, to convert or refuse them."""
+    if options.metric in SPHERES:
+        return options.crs is not None or source.system(columns) is not None
+    if options.crs is None or options.metric is not None:
+        return False
+    from dbscan._cli.geometry import parse_system
+
+    return bool(parse_system(options.crs, "--crs").is_geographic)
+
+
+def _in_system(source: Source, columns: Sequence[int], options: Options) -> Geometry:
+    from dbscan._cli.geometry import points_from, system_of
+
+    if len(columns) not in {2, 3}:
+        raise ValueError(f"--crs needs two or three columns, not {len(columns)}; see --columns")
+    axes, system = source.numbers(columns), system_of(source, columns, options.crs)
+    in_degrees = options.metric in SPHERES and system is not None and system.is_geographic
+    if in_degrees or is_y_first(source, columns):
+        axes[:2] = axes[1], axes[0]
+    return Geometry(points_from(axes, system))
