@@ -1,6 +1,7 @@
 #include <dbscan/dbscan.hpp>
 #include <system_error>
 
+#include "hierarchy.hpp"
 #include "options.hpp"
 #include "precomputed.hpp"
 
@@ -115,7 +116,7 @@ void bind_choose_eps(py::module_& module) {
     const Options options = given.for_rows(points.rows);
     Sweep found = without_gil([&] { return sweep(points, eps_values, min_pts, options); });
     return py::make_tuple(to_array(std::move(found.n_clusters)), to_array(std::move(found.n_core)),
-                          to_array(std::move(found.n_noise)));
+                          to_array(std::move(found.n_noise)), to_array(std::move(found.n_largest)));
   });
 }
 
@@ -134,4 +135,5 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_nearest(module);
   bind_summary(module);
   bind_choose_eps(module);
+  bind_hierarchy(module);
 }

@@ -18,10 +18,13 @@ __version__ = "0.1.0"
 # DBSCAN and dbscan are left out, so that `from dbscan import *` works without scikit-learn.
 __all__ = [
     "Clustering",
+    "Hierarchy",
     "Sweep",
     "Table",
     "cluster",
     "fit",
+    "hdbscan",
+    "hierarchy",
     "instruction_set",
     "k_distances",
     "suggest_eps",
@@ -30,8 +33,11 @@ __all__ = [
 
 _LAZY = {
     "DBSCAN": "_estimators.dbscan",
+    "Hierarchy": "_results.hierarchy",
     "Sweep": "_results.sweep",
     "dbscan": "_estimators.function",
+    "hdbscan": "_functions.hierarchy",
+    "hierarchy": "_functions.hierarchy",
     "k_distances": "_functions.choose_eps",
     "suggest_eps": "_functions.suggest_eps",
     "sweep": "_functions.choose_eps",
@@ -41,7 +47,9 @@ if TYPE_CHECKING:
     from dbscan._estimators.dbscan import DBSCAN as DBSCAN
     from dbscan._estimators.function import dbscan as dbscan
     from dbscan._functions.choose_eps import k_distances, sweep
+    from dbscan._functions.hierarchy import hdbscan, hierarchy
     from dbscan._functions.suggest_eps import suggest_eps
+    from dbscan._results.hierarchy import Hierarchy
     from dbscan._results.sweep import Sweep
 else:
 

@@ -95,7 +95,32 @@ class PrecomputedModel:
 def k_distances(points: NDArray[Any], min_pts: int, options: Options) -> NDArray[np.float64]: ...
 def sweep(
     points: NDArray[Any], eps_values: list[float], min_pts: int, options: Options
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    """Return the numbers of clusters, core points and noise points at each eps."""
+) -> tuple[NDArray[np.int64], ...]:
+    """Count the clusters, core points, noise and the largest cluster's core points at each eps."""
+
+def hierarchy(
+    points: NDArray[Any], min_pts: int, options: Options
+) -> tuple[NDArray[np.float64], NDArray[np.void]]:
+    """Return the core distances and the edges, whose fields are a, b and weight."""
+
+def cut(
+    core_distances: NDArray[np.float64], edges: NDArray[np.void], eps: float, options: Options
+) -> NDArray[np.int64]: ...
+def linkage(core_distances: NDArray[np.float64], edges: NDArray[np.void]) -> NDArray[np.void]: ...
+def select(
+    core_distances: NDArray[np.float64],
+    edges: NDArray[np.void],
+    min_cluster_size: int,
+    leaf: bool,
+    min_eps: float,
+    max_cluster_size: float,
+    allow_single_cluster: bool,
+    probabilities: NDArray[np.float64] | None,
+    outlier_scores: NDArray[np.float64] | None,
+    last_cluster: NDArray[np.uint32] | None,
+    exit_eps: NDArray[np.float64] | None,
+    options: Options,
+) -> tuple[NDArray[np.int64], NDArray[np.void]]:
+    """Return the labels and the condensed tree, and fill each of the four arrays that is given."""
 
 def instruction_set() -> str: ...

@@ -14,6 +14,7 @@ from dbscan._inputs.distances import Graph, bad_distances, malformed_graph
 from dbscan._inputs.errors import InputError, InputTypeError, show
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
+from dbscan._inputs.selection import SelectionRule
 from dbscan._inputs.settings import DEFAULTS, Settings
 from dbscan._inputs.values import check_values
 
@@ -23,12 +24,30 @@ if TYPE_CHECKING:
 Progress: TypeAlias = bool | Callable[[float], object] | None
 _Result = TypeVar("_Result")
 
+NO_CLUSTER = 2**32 - 1  # Stands for a cluster of the condensed tree where there is none.
+
 
 class PrecomputedState(NamedTuple):
     """What predicting needs to know of the fitted distances. precomputed.hpp describes both."""
 
     core_clusters: NDArray[np.int64]
     missing: NDArray[np.bool_]
+
+
+class SpanningTree(NamedTuple):
+    """The engine's hierarchy. hierarchy.hpp describes both members."""
+
+    core_distances: NDArray[np.float64]
+    edges: NDArray[np.void]  # The fields are a, b and weight.
+
+
+class SelectionRows(NamedTuple):
+    """The arrays that `select` is to fill, with one value a row. select.hpp describes them."""
+
+    probabilities: NDArray[np.float64] | None = None
+    outlier_scores: NDArray[np.float64] | None = None
+    last_cluster: NDArray[np.uint32] | None = None
+    exit_eps: NDArray[np.float64] | None = None
 
 
 def instruction_set() -> str:
@@ -90,9 +109,35 @@ def k_distances(problem: Problem, min_pts: int, progress: Progress = None) -> ND
 
 def sweep(
     problem: Problem, eps_values: list[float], min_pts: int, progress: Progress = None
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
-    """Return the numbers of clusters, core points and noise points at each eps."""
+) -> tuple[NDArray[np.int64], ...]:
+    """Count the clusters, core points, noise and the largest cluster's core points at each eps."""
     return _call(_core.sweep, problem, progress, problem.coordinates.values, eps_values, min_pts)
+
+
+def hierarchy(problem: Problem, min_pts: int, progress: Progress = None) -> SpanningTree:
+    points = problem.coordinates
+    tree = SpanningTree(*_call(_core.hierarchy, problem, progress, points.values, min_pts))
+    if points.rounding:
+        weights = tree.edges["weight"]
+        points.check_rounding(np.min(weights, where=weights > 0, initial=np.inf))
+    return tree
+
+
+def cut(problem: Problem, tree: SpanningTree, eps: float) -> NDArray[np.int64]:
+    return _core.cut(*tree, eps, _shared_options(problem.settings))
+
+
+def linkage(tree: SpanningTree) -> NDArray[np.float64]:
+    return _core.linkage(*tree).view(np.float64).reshape(-1, 4)
+
+
+def select(
+    problem: Problem, tree: SpanningTree, rule: SelectionRule, rows: SelectionRows | None = None
+) -> tuple[NDArray[np.int64], NDArray[np.void]]:
+    """Return the labels and the condensed tree, and fill `rows`. It reads no points."""
+    size, leaf, limits = rule.min_cluster_size, rule.method == "leaf", rule[2:]
+    options = _options(problem._replace(times=None), None)
+    return _core.select(*tree, size, leaf, *limits, *(rows or SelectionRows()), options)
 
 
 def summarise(

@@ -6,4 +6,5 @@
 #include <dbscan/nearest.hpp>
 #include <dbscan/precomputed.hpp>
 #include <dbscan/predictor.hpp>
+#include <dbscan/select.hpp>
 #include <dbscan/summary.hpp>

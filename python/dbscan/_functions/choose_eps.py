@@ -15,6 +15,8 @@ from dbscan._inputs.settings import Metric, NanRule, Scale, Settings, check_coun
 from dbscan._results.sweep import Sweep
 
 if TYPE_CHECKING:
+    from datetime import timedelta
+
     from numpy.typing import ArrayLike, NDArray
 
 
@@ -27,6 +29,9 @@ def k_distances(
     period: float | Iterable[float | None] | None = None,
     scale: Scale = None,
     weights: ArrayLike | None = None,
+    times: Any = None,
+    time_eps: float | timedelta | np.timedelta64 | None = None,
+    groups: Any = None,
     nan: NanRule = "raise",
     threads: int | None = None,
     progress: Progress = False,
@@ -41,7 +46,7 @@ def k_distances(
     """
     min_pts = check_count(min_pts, "min_pts")
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
-    problem = check_search(points, settings, weights)
+    problem = check_search(points, settings, weights, times, time_eps, groups)
     distances = _engine.k_distances(problem, min_pts, progress)
     if problem.coordinates.rounding:
         problem.coordinates.check_rounding(np.min(distances, where=distances > 0, initial=np.inf))
@@ -58,6 +63,9 @@ def sweep(
     period: float | Iterable[float | None] | None = None,
     scale: Scale = None,
     weights: ArrayLike | None = None,
+    times: Any = None,
+    time_eps: float | timedelta | np.timedelta64 | None = None,
+    groups: Any = None,
     nan: NanRule = "raise",
     threads: int | None = None,
     progress: Progress = False,
@@ -71,10 +79,11 @@ def sweep(
     """
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     values, min_pts = _check_eps_values(eps_values, settings), check_count(min_pts, "min_pts")
-    problem = check_search(points, settings, weights)
+    problem = check_search(points, settings, weights, times, time_eps, groups)
     problem.coordinates.check_rounding(min(values, default=np.inf))
-    counts = _engine.sweep(problem, values, min_pts, progress)
-    return Sweep(np.array(values, dtype=np.float64), *counts)
+    n_clusters, n_core, n_noise, n_largest = _engine.sweep(problem, values, min_pts, progress)
+    share = n_largest / max(problem.rows, 1)
+    return Sweep(np.array(values, dtype=np.float64), n_clusters, n_core, n_noise, share)
 
 
 def _check_eps_values(given: Any, settings: Settings) -> list[float]:

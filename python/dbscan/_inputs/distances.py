@@ -53,6 +53,19 @@ def check_distances(given: Any, fitted_rows: int | None = None) -> tuple[NDArray
     return matrix, len(matrix)
 
 
+def distances_at(distances: Any, columns: NDArray[np.int64]) -> NDArray[np.float64]:
+    """One value from each row of checked distances, or infinity where the column is -1."""
+    found = np.full(len(columns), np.inf)
+    if isinstance(distances, Graph):
+        rows = np.arange(len(columns)).repeat(np.diff(distances.indptr))
+        entries = np.flatnonzero(distances.indices[: len(rows)] == columns[rows])
+        found[rows[entries]] = distances.distances[entries]
+    else:
+        rows = np.flatnonzero(columns >= 0)
+        found[rows] = distances[rows, columns[rows]]
+    return found
+
+
 def bad_distances(fault: str, row: int, column: int) -> InputValueError:
     """The error for a fault that the engine has found in the values."""
     takes = (Option("metric", "precomputed"), " takes distances, such as 1 minus a similarity")

@@ -114,9 +114,20 @@ def check_times_and_groups(
     return times, groups, missing
 
 
-def check_search(points: Any, settings: Settings, weights: Any) -> Problem:
+def check_search(
+    points: Any,
+    settings: Settings,
+    weights: Any = None,
+    times: Any = None,
+    time_eps: Any = None,
+    groups: Any = None,
+    *,
+    keep_keys: bool = False,
+) -> Problem:
     """Check the input of a search over eps, which relies on core points staying core."""
-    problem = check_problem(points, None, settings, weights)
+    problem = check_problem(
+        points, None, settings, weights, times, time_eps, groups, keep_keys=keep_keys
+    )
     if problem.weights is not None:
         negative = np.flatnonzero((problem.weights < 0) & np.isfinite(problem.weights))
         if negative.size:

@@ -105,14 +105,14 @@ def check_settings(
     threads: object = None,
     scale: object = None,
 ) -> Settings:
-    name = "euclidean" if metric is None else _check_choice(metric, "metric", METRICS)
+    name = "euclidean" if metric is None else check_choice(metric, "metric", METRICS)
     return Settings(
         name,
         2.0 if p is None else _check_power(p, name),
         () if period is None else _check_period(period, name),
-        _check_choice(border, "border", BORDERS),
+        check_choice(border, "border", BORDERS),
         check_count(min_cluster_size, "min_cluster_size"),
-        _check_choice(nan, "nan", NAN_RULES),
+        check_choice(nan, "nan", NAN_RULES),
         0 if threads is None else _check_threads(threads),
         () if scale is None else _check_scale(scale, name, periodic=period is not None),
         isinstance(scale, str),
@@ -153,7 +153,7 @@ def is_real(value: object) -> bool:
     return isinstance(value, numbers.Number | np.bool_)
 
 
-def _check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
+def check_choice(value: object, name: str, choices: tuple[str, ...]) -> str:
     if isinstance(value, str) and value in choices:
         return choices[choices.index(value)]
     others = "dbscan.DBSCAN takes scikit-learn's other metrics, and callables"

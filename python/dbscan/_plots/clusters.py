@@ -74,6 +74,13 @@ def plot_clustering(
     return ax
 
 
+def cluster_colours(sizes: NDArray[np.intp]) -> list[Colour]:
+    """The colour that `plot_clustering` gives each cluster."""
+    ranks = np.argsort(np.argsort(-sizes, kind="stable")).tolist()
+    strong = len(_STRONG_COLOURS)
+    return [_STRONG_COLOURS[i] if i < strong else _soft_colour(i % _SOFT_COLOURS) for i in ranks]
+
+
 def _draw_points(
     ax: Axes,
     plane: Plane,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,16 @@ from dbscan._plots.clusters import axes_or_new
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
+
+    from dbscan._results.sweep import Sweep
+
+_LEGEND_ABOVE: dict[str, Any] = {
+    "loc": "lower center",
+    "bbox_to_anchor": (0.5, 1),
+    "ncols": 4,
+    "frameon": False,
+    "fontsize": "small",
+}
 
 
 def plot_suggestion(
@@ -34,15 +44,10 @@ def plot_suggestion(
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize="small")
 
 
-def plot_sweep(
-    eps: NDArray[np.float64],
-    n_clusters: NDArray[np.int64],
-    n_core: NDArray[np.int64],
-    n_noise: NDArray[np.int64],
-    ax: Axes | None,
-) -> Axes:
-    """Draw all three counts on one scale, which is linear up to 10 and logarithmic beyond."""
+def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
+    """The three counts share one scale, which is linear up to 10 and logarithmic beyond."""
     ax = axes_or_new(ax)
+    eps, n_clusters, n_core, n_noise = sweep.eps, sweep.n_clusters, sweep.n_core, sweep.n_noise
     order = np.argsort(eps)
     ax.plot(eps[order], n_clusters[order], ".-", color="C0", label="clusters")
     ax.plot(eps[order], n_core[order], color="C2", label="core points")
@@ -56,7 +61,12 @@ def plot_sweep(
         ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="eps", ylabel="count", ylim=(-0.3, 1.5 * top))
     ax.grid(alpha=0.25)
-    ax.legend()
+    shares = ax.twinx()
+    shares.plot(eps[order], sweep.largest_share[order], "--", color="C1", label="largest cluster")
+    shares.set_ylabel("largest cluster's share of the rows", color="C1")
+    shares.set_ylim(-0.02, 1.02)
+    shares.yaxis.set_major_formatter("{x:.0%}")
+    ax.legend(handles=[*ax.lines[-3:], *shares.lines], **_LEGEND_ABOVE)
     return ax
 
 

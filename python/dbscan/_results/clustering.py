@@ -11,8 +11,8 @@ from dbscan._extras import require
 from dbscan._inputs.errors import InputValueError, Option, show
 from dbscan._inputs.settings import as_float
 from dbscan._results.caching import cached
-from dbscan._results.fitted import Fitted, read_only
-from dbscan._results.predict import Predictor
+from dbscan._results.fitted import Fitted, Selection, read_only
+from dbscan._results.predict import Predictor, SelectionPredictor
 from dbscan._results.statistics import tabulate
 from dbscan._results.table import Table
 
@@ -26,7 +26,7 @@ _SIZES_SHOWN = 5
 
 
 class Clustering:
-    """The result of `dbscan.fit`. Its arrays are read-only, and it can be pickled."""
+    """The result of `fit` or `Hierarchy.select`. It is read-only, and can be pickled."""
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
 
@@ -65,9 +65,19 @@ class Clustering:
         return self._counts[1:]
 
     @property
+    def probabilities(self) -> NDArray[np.float64]:
+        """From `select`: 1 for a row that stays in its cluster to the end, down to 0 for noise."""
+        return self._selection("probabilities").probabilities
+
+    @property
+    def outlier_scores(self) -> NDArray[np.float64]:
+        """From `select`: each row's GLOSH score, from 0 at a peak of density to 1 far from any."""
+        return self._selection("outlier_scores").outlier_scores
+
+    @property
     def eps(self) -> float:
-        """The eps that was fitted."""
-        return self._fitted.eps
+        """The eps that was fitted. It is NaN after `select`, where each cluster has its own."""
+        return np.nan if self._fitted.selection else self._fitted.eps
 
     @property
     def min_pts(self) -> int:
@@ -145,13 +155,16 @@ class Clustering:
         drawing = require("dbscan._results.outlines", "drawing outlines")
         rows = self._rows_by_label[self.n_noise :]
         hulls = drawing.Hulls(rows, self.sizes, ratio if concave else None)
-        return drawing.outlines(self._fitted.problem, self.table(), hulls, self.eps / 10)
+        return drawing.outlines(self._fitted.problem, self.table(), hulls, self._fitted.eps / 10)
 
     def predict(self, points: Any, *, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
         """For each new point, the cluster that it would be a border point of, or -1.
 
         The clusters do not change. With `border="noise"`, only a point that coincides with a core
         point gets a label. The first call builds an index, and later ones reuse it.
+
+        After `select`, a point gets the label of the nearest fitted row, if it is nearer than the
+        eps at which that row's cluster was born. So a fitted row gets its own label back.
 
         Parameters
         ----------
@@ -240,18 +253,25 @@ class Clustering:
 
     def __repr__(self) -> str:
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
-        arguments = f"eps={self.eps:g}, min_pts={self.min_pts}{metric}"
-        title = f"Clustering of {_count(len(self.labels), 'point')} ({arguments})"
+        selection = self._fitted.selection
+        by = f"min_cluster_size={selection.min_cluster_size}" if selection else f"eps={self.eps:g}"
+        arguments = f"{by}, min_pts={self.min_pts}{metric}"
+        title = f"Clustering of {count_of(len(self.labels), 'point')} ({arguments})"
         return "\n  ".join([title, *self._findings(str)])
 
     def _findings(self, word: Callable[[Option], str]) -> list[str]:
         """The counts and any advice, given a front end's way to word an argument."""
         rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
         lines = [
-            f"{_count(self.n_clusters, 'cluster')}{self._describe_sizes()}",
+            f"{count_of(self.n_clusters, 'cluster')}{self._describe_sizes()}",
             f"{n_core:,} core, {rows - n_core - self.n_noise:,} border, {self.n_noise:,} noise",
         ]
-        if rows and self.n_clusters == 0:
+        if self._fitted.selection:
+            lines[1] = f"{n_core:,} in clusters, {self.n_noise:,} noise"
+            if rows and self.n_clusters == 0:
+                smaller = word(Option("min_cluster_size"))
+                lines.append(f"Nothing splits into two clusters: try a smaller {smaller}.")
+        elif rows and self.n_clusters == 0:
             filtered = self._fitted.problem.settings.min_cluster_size > 1
             names = ["min_pts", "min_cluster_size"] if filtered else ["min_pts"]
             smaller = " or ".join(word(Option(name)) for name in names)
@@ -268,9 +288,14 @@ class Clustering:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._fitted = Fitted.from_state(state)
 
+    def _selection(self, wanted: str) -> Selection:
+        if self._fitted.selection is None:
+            raise AttributeError(f"{wanted} come from dbscan.hierarchy(...).select(...), not fit")
+        return self._fitted.selection
+
     def _describe_sizes(self) -> str:
         if self.n_clusters > _SIZES_SHOWN:
-            return f" of {self.sizes.min():,} to {_count(self.sizes.max(), 'point')}"
+            return f" of {self.sizes.min():,} to {count_of(self.sizes.max(), 'point')}"
         if self.n_clusters == 0:
             return ""
         sizes = " + ".join(f"{size:,}" for size in self.sizes)
@@ -297,8 +322,8 @@ class Clustering:
 
     @cached
     def _predictor(self) -> Predictor:
-        return Predictor(self._fitted)
+        return (SelectionPredictor if self._fitted.selection else Predictor)(self._fitted)
 
 
-def _count(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

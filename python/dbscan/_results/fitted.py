@@ -1,4 +1,4 @@
-"""What `fit` keeps, and its stored form."""
+"""What a result keeps, and its stored form."""
 
 from __future__ import annotations
 
@@ -22,64 +22,50 @@ if TYPE_CHECKING:
 _FORMAT_VERSION = 2
 
 
+class Selection(NamedTuple):
+    """What only the clusters that were selected from a hierarchy have."""
+
+    min_cluster_size: int
+    probabilities: NDArray[np.float64]
+    outlier_scores: NDArray[np.float64]
+    largest_eps: NDArray[np.float64]  # For each cluster, how far from it a new point may lie.
+
+
 class Fitted(NamedTuple):
     """A solved problem. Its arrays are its own, and read-only."""
 
     problem: Problem
-    eps: float
+    eps: float  # For a selection, this is only a typical length.
     min_pts: int
     labels: NDArray[np.int64]
     core: NDArray[np.bool_]
     names: tuple[str, ...] = ()  # Of the columns, if they had any.
     precomputed: PrecomputedState | None = None  # Kept in place of precomputed distances.
+    selection: Selection | None = None
 
     @classmethod
     def solve(
         cls, problem: Problem, eps: float, min_pts: int, names: tuple[str, ...], progress: Progress
     ) -> Fitted:
         """`names` label precomputed distances. Coordinates carry their own."""
-        data, rows, settings, weights, times, groups = problem
-        if isinstance(data, Coordinates):
-            core = np.empty(rows, dtype=bool)
-            labels = _engine.cluster(problem, eps, min_pts, core, progress)
-            values = _own(data.values)
-            given = values if data.given is data.values else _own(data.given)
-            kept, names, state = Coordinates(values, given, *data[2:]), data.names, None
-        else:
+        if problem.settings.metric == "precomputed":
             labels, core, state = _engine.fit_precomputed(problem, eps, min_pts, progress)
-            kept = None
-        problem = Problem(
-            kept,
-            rows,
-            settings,
-            None if weights is None else _own(weights),
-            times and times._replace(values=_own(times.values)),
-            groups and groups._replace(codes=_own(groups.codes)),
-        )
+        else:
+            core, state = np.empty(problem.rows, dtype=bool), None
+            labels = _engine.cluster(problem, eps, min_pts, core, progress)
+        problem, names = own_copy(problem, names)
         return cls(problem, eps, min_pts, read_only(labels), read_only(core), names, state)
 
     def to_state(self) -> dict[str, Any]:
-        """Arrays, built-in values and the caller's group keys: none of this package's types.
-
-        Every later release must read this. A change of name or meaning needs a new version.
-        """
-        data, _, settings, weights, times, groups = self.problem
-        points = data if isinstance(data, Coordinates) else None
-        return {
+        """Every later release must read this. A change of name or meaning needs a new version."""
+        return problem_state(self.problem, self.names) | {
             "version": _FORMAT_VERSION,
             "eps": self.eps,
             "min_pts": self.min_pts,
             "labels": self.labels,
             "core": self.core,
-            "settings": settings._asdict(),
-            "names": self.names,
-            "points": points
-            and {"values": points.values, "given": points.given, "shift": points.shift},
-            "source": points and points.source and points.source._asdict(),
-            "weights": weights,
-            "times": times and times._asdict(),
-            "groups": groups and groups._asdict(),
             "precomputed": self.precomputed and self.precomputed._asdict(),
+            "selection": self.selection and self.selection._asdict(),
         }
 
     @classmethod
@@ -87,22 +73,68 @@ class Fitted(NamedTuple):
         check_format("Clustering", state["version"], _FORMAT_VERSION)
         if state["version"] == 1:
             state = _from_version_1(state)
-        points, names, times, groups = (state[k] for k in ("points", "names", "times", "groups"))
-        if points:
-            values, given = read_only(points["values"]), read_only(points["given"])
-            source = state["source"] and Source(**state["source"])
-            points = Coordinates(values, given, points["shift"], names=names, source=source)
-        problem = Problem(
-            points,
-            len(state["labels"]),
-            Settings(**state["settings"]),
-            state["weights"],
-            times and Times(**times),
-            groups and Groups(**groups),
+        selection = state["selection"] and Selection(**state["selection"])
+        for array in selection[1:] if selection else ():
+            read_only(array)
+        return cls(
+            problem_from_state(state, len(state["labels"])),
+            state["eps"],
+            state["min_pts"],
+            read_only(state["labels"]),
+            read_only(state["core"]),
+            state["names"],
+            state["precomputed"] and PrecomputedState(**state["precomputed"]),
+            selection,
         )
-        labels, core = read_only(state["labels"]), read_only(state["core"])
-        precomputed = state["precomputed"] and PrecomputedState(**state["precomputed"])
-        return cls(problem, state["eps"], state["min_pts"], labels, core, names, precomputed)
+
+
+def own_copy(problem: Problem, names: tuple[str, ...]) -> tuple[Problem, tuple[str, ...]]:
+    """A problem that shares no memory with the caller, and the names of its columns.
+
+    Precomputed distances are not kept, and `names` are theirs. Coordinates carry their own.
+    """
+    data, rows, settings, weights, times, groups = problem
+    kept = None
+    if isinstance(data, Coordinates):
+        values = _own(data.values)
+        given = values if data.given is data.values else _own(data.given)
+        kept, names = Coordinates(values, given, *data[2:]), data.names
+    weights = None if weights is None else _own(weights)
+    times = times and times._replace(values=_own(times.values))
+    groups = groups and groups._replace(codes=_own(groups.codes))
+    return Problem(kept, rows, settings, weights, times, groups), names
+
+
+def problem_state(problem: Problem, names: tuple[str, ...]) -> dict[str, Any]:
+    """Arrays, built-in values and the caller's group keys: none of this package's types."""
+    data, _, settings, weights, times, groups = problem
+    points = data if isinstance(data, Coordinates) else None
+    return {
+        "settings": settings._asdict(),
+        "names": names,
+        "points": points
+        and {"values": points.values, "given": points.given, "shift": points.shift},
+        "source": points and points.source and points.source._asdict(),
+        "weights": weights,
+        "times": times and times._asdict(),
+        "groups": groups and groups._asdict(),
+    }
+
+
+def problem_from_state(state: dict[str, Any], rows: int) -> Problem:
+    points, names, times, groups = (state[k] for k in ("points", "names", "times", "groups"))
+    if points:
+        values, given = read_only(points["values"]), read_only(points["given"])
+        source = state["source"] and Source(**state["source"])
+        points = Coordinates(values, given, points["shift"], names=names, source=source)
+    return Problem(
+        points,
+        rows,
+        Settings(**state["settings"]),
+        state["weights"],
+        times and Times(**times),
+        groups and Groups(**groups),
+    )
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -120,5 +152,6 @@ def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
     return state | {
         "names": points["names"] if points else (),
         "source": None,
+        "selection": None,
         "precomputed": traces and {"core_clusters": traces["claims"], "missing": traces["absent"]},
     }

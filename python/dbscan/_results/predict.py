@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dbscan import _engine
+from dbscan._inputs.distances import distances_at
 from dbscan._inputs.new_rows import NewRows, check_new_rows
 from dbscan._inputs.problem import Problem
 from dbscan._results.caching import cached
@@ -51,7 +53,7 @@ class Predictor:
         return check_new_rows(points, times, groups, problem, eps, names, lambda: self._code_of_key)
 
     def _build_index(self, problem: Problem) -> _engine.Predictor | _engine.PrecomputedPredictor:
-        _, eps, min_pts, labels, core, _, precomputed = self._fitted
+        _, eps, min_pts, labels, core, _, precomputed, _ = self._fitted
         if precomputed:
             return _engine.PrecomputedPredictor(problem, eps, labels, precomputed)
         return _engine.Predictor(problem, eps, min_pts, labels, core)
@@ -60,3 +62,43 @@ class Predictor:
     def _code_of_key(self) -> dict[Any, int]:
         groups = self._fitted.problem.groups
         return groups.code_of_key() if groups else {}
+
+
+class SelectionPredictor(Predictor):
+    """Gives a point the label of the nearest fitted row, if it is near enough for that cluster."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        assert fitted.selection is not None
+        super().__init__(fitted)
+        self._largest_eps = np.append(fitted.selection.largest_eps, 0)
+        self._labels = np.append(fitted.labels, -1)
+        # Where each row is a cluster of its own, a predictor's labels are rows.
+        problem = fitted.problem
+        by_row = fitted._replace(labels=np.arange(problem.rows), core=np.ones(problem.rows, bool))
+        if fitted.precomputed:
+            eps = max(self._largest_eps.max(), sys.float_info.min)
+            self._nearest_rows = Predictor(_with_border(by_row, "nearest")._replace(eps=eps))
+        else:
+            self._nearest_rows = Predictor(by_row)
+        self._equal_rows = Predictor(_with_border(by_row, "noise"))
+
+    def predict(self, points: Any, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
+        if self._fitted.precomputed:
+            rows = self._nearest_rows.predict(points, times, groups)
+            distances = distances_at(self._check(points, times, groups).problem.data, rows)
+        else:
+            rows, distances = self._nearest_rows.nearest(points, times, groups)
+        # Rows in one place at different times are all equally near, yet their labels can differ.
+        if times is not None and not distances.all():
+            equal = self._equal_rows.predict(points, times, groups)
+            rows = np.where(equal >= 0, equal, rows)
+        labels = self._labels[rows]
+        labels[distances > self._largest_eps[labels]] = -1
+        return labels
+
+
+def _with_border(fitted: Fitted, border: str) -> Fitted:
+    problem = fitted.problem
+    return fitted._replace(
+        problem=problem._replace(settings=problem.settings._replace(border=border))
+    )

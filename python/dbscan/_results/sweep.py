@@ -13,12 +13,16 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """The result of `dbscan.sweep`: arrays with one value for each eps, in the order given."""
+    """The result of `dbscan.sweep`: arrays with one value for each eps, in the order given.
+
+    `largest_share` is the share of all rows that are core points of the largest cluster. It jumps
+    when one cluster swallows others.
+    """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
 
@@ -26,21 +30,24 @@ class Sweep:
     n_clusters: NDArray[np.int64]
     n_core: NDArray[np.int64]
     n_noise: NDArray[np.int64]
+    largest_share: NDArray[np.float64]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the counts against eps on `ax`, or on new Matplotlib axes, and return the axes."""
         from dbscan._plots.eps import plot_sweep
 
-        return plot_sweep(self.eps, self.n_clusters, self.n_core, self.n_noise, ax)
+        return plot_sweep(self, ax)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _FORMAT_VERSION, **vars(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format("Sweep", state.pop("version"), _FORMAT_VERSION)
-        vars(self).update(state)
+        unknown = np.full(len(state["eps"]), np.nan)  # Version 1 has no shares.
+        vars(self).update({"largest_share": unknown} | state)
 
     def __repr__(self) -> str:
-        rows = zip(self.eps, self.n_clusters, self.n_core, self.n_noise, strict=True)
-        lines = ["{:>12g}{:>12,}{:>14,}{:>14,}".format(*row) for row in rows]
-        return "\n".join([f"{'eps':>12}{'n_clusters':>12}{'n_core':>14}{'n_noise':>14}", *lines])
+        columns = self.eps, self.n_clusters, self.n_core, self.n_noise, self.largest_share
+        header = f"{'eps':>12}{'n_clusters':>12}{'n_core':>14}{'n_noise':>14}{'largest_share':>15}"
+        line = "{:>12g}{:>12,}{:>14,}{:>14,}{:>15.1%}"
+        return "\n".join([header, *(line.format(*row) for row in zip(*columns, strict=True))])
