@@ -193,6 +193,33 @@ def test_geojson_is_not_taken_for_what_it_is_not(command, shops, system, message
     assert message in command.fails("in.geojson --eps 1")
 
 
+def test_a_stated_system_converts_nothing(command, shops):
+    write(shops, "in.gpkg")
+    save("lat,lon\n69,9\n")
+    for name in ("in.gpkg", "in.csv"):
+        assert "converts nothing" in command.fails(f"{name} {GEO} --crs {UTM}")
+    save(json.dumps(shops.to_crs(UTM).__geo_interface__), "in.geojson")
+    assert command.labels(f"in.geojson {GEO} --crs {UTM}") == LABELS
+
+
+def test_times_keep_their_zone_or_their_lack_of_one(command, shops):
+    local = pd.to_datetime(["2024-05-31 14:30"] * 3)
+    write(shops.assign(local=local, utc=local.tz_localize("UTC")), "in.gpkg")
+    where = "local < '2025-01-01' AND name <> '' AND utc IS NOT NULL"
+    command.succeeds(f"in.gpkg {GEO} -o gpkg#1!.gpkg", "--where", where)
+    written = read(str(Path("gpkg#1!.gpkg").rename("out.gpkg")))
+    assert (written["local"][0], written["utc"][0]) == (local[0], local[0].tz_localize("UTC"))
+
+
+def test_a_shapefile_needs_its_encoding_and_all_its_rows(command, shops):
+    shops[["name", "geometry"]].to_file("in.shp", encoding="cp1252")
+    Path("in.cpg").unlink()
+    assert "--encoding" in command.fails(f"in.shp {GEO}")
+    assert "Café" in command.succeeds(f"in.shp {GEO} --encoding cp1252").decode()
+    Path("in.dbf").write_bytes(Path("in.dbf").read_bytes()[:-20])
+    assert "in.dbf is cut short" in command.fails(f"in.shp {GEO} --encoding cp1252")
+
+
 def test_a_damaged_or_misnamed_gis_file(command, shops):
     write(shops[["geometry"]], "in.shp")
     save("no system", "in.prj")

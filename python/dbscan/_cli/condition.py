@@ -70,7 +70,8 @@ class Condition:
         self._connection.register("rows", {"number": np.arange(source.n_rows)})
         for name, column in columns.items():
             tables.append(table := f"column{len(tables)}")
-            self._connection.register(table, source.operand(column, as_text=name in matched))
+            self._connection.register("operand", source.operand(column, as_text=name in matched))
+            self._connection.execute(f"CREATE TABLE {table} AS FROM operand")
             [kind] = self._connection.table(table).types
             quoted = name.replace('"', '""')
             cells.append(f'{_comparable(f"{table}.cell", str(kind))} AS "{quoted}"')

@@ -44,8 +44,7 @@ def staged(flag: str, name: str) -> Iterator[Path]:
     if not all(os.access(path, os.W_OK) for path in (target, target.parent) if path.exists()):
         raise ValueError(f"{flag} {name}: there is no permission to write it")
     with TemporaryDirectory(prefix=".dbscan-", dir=target.parent) as folder:
-        # A GIS file names its layer after itself, and its library takes a ! for an archive.
-        draft = Path(folder, Path(name).stem.replace("!", "_") + Path(name).suffix.lower())
+        draft = Path(folder, Path(name).stem + Path(name).suffix.lower())
         yield draft
         if target.exists():
             shutil.copymode(target, draft)

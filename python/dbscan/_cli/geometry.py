@@ -1,6 +1,7 @@
 """Shapes and coordinate systems: from cells to the library, and from coordinates to a GIS file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,18 @@ from numpy.typing import NDArray
 
 from dbscan._cli.source import Source
 from dbscan._inputs.geometry import WGS84, metres_in_z
+from dbscan._inputs.names import latitude_and_longitude
+
+_STATES = "--crs states the input's system and converts nothing, so leave it out"
 
 
 def parse_system(system: Any, owner: str) -> pyproj.CRS:
     """`system` is a code, WKT or PROJJSON. `owner` names its flag or its file."""
-    try:
-        return pyproj.CRS.from_user_input(system)
-    except pyproj.exceptions.CRSError:
-        way_out = "give a code such as EPSG:4326 for latitude and longitude"
-        if owner != "--crs":
-            way_out = "state the right one with --crs"
-        raise ValueError(
-            f"{owner}: the coordinate system {str(system)[:60]!r} is unknown; {way_out}"
-        ) from None
+    with suppress(pyproj.exceptions.CRSError):
+        if len((parsed := pyproj.CRS.from_user_input(system)).axis_info) > 1:
+            return parsed
+    way_out = "give a code such as EPSG:4326" if owner == "--crs" else "state it with --crs"
+    raise ValueError(f"{owner}: the coordinate system {str(system)[:60]!r} is unknown; {way_out}")
 
 
 def check_same_system(file: Path, system: Any, first_file: Path, first: Any) -> None:
@@ -40,18 +40,35 @@ def check_same_system(file: Path, system: Any, first_file: Path, first: Any) -> 
 
 
 def system_of(source: Source, columns: Sequence[int], stated: str | None) -> pyproj.CRS | None:
-    """The system that --crs has `stated`, or else the one that the file gives these columns."""
-    if stated is not None:
-        return parse_system(stated, "--crs")
-    own = source.system(columns)
-    return None if own is None else parse_system(own, source.files[0].name)
+    """The system of plain columns: the one that --crs has `stated`, or else the file's."""
+    system = _settle(source.system(columns), stated, source.files[0].name)
+    in_degrees = latitude_and_longitude([source.names[column] for column in columns])
+    if in_degrees and system is not None and system.is_projected:
+        raise ValueError(
+            f"the columns are named like degrees, which {system.name} is not; {_STATES}"
+        )
+    return system
+
+
+def _settle(own: Any, stated: str | None, file: str) -> pyproj.CRS | None:
+    """--crs can stand in for a system that is absent or unknown, but contradicts no other."""
+    if stated is None:
+        return None if own is None else parse_system(own, file)
+    system = parse_system(stated, "--crs")
+    try:
+        known = parse_system(own, file)
+    except ValueError:
+        return system
+    if not known.equals(system, ignore_axis_order=True):
+        raise ValueError(f"{file} is in {known.name}, not in {system.name}; {_STATES}")
+    return system
 
 
 def read_shapes(source: Source, column: int, stated: str | None) -> geopandas.GeoSeries:
     """A column of WKB or WKT. PostGIS puts the system before the text: SRID=4326;POINT(0 0)."""
-    cells, system = source.geometry(column), system_of(source, [column], stated)
+    cells, system = source.geometry(column), source.system([column])
     if cells.ndim == 2:  # GeoParquet can store points as plain coordinates.
-        return points_from(list(cells.T), system)
+        return points_from(list(cells.T), _settle(system, stated, source.files[0].name))
     if column in source.geometries:
         shapes = shapely.from_wkb(cells, on_invalid="ignore")
     else:
@@ -64,15 +81,17 @@ def read_shapes(source: Source, column: int, stated: str | None) -> geopandas.Ge
                 f"column {source.label(column)} mixes the systems {codes[0]} and {codes[1]}; "
                 "convert its points to one"
             )
-        if codes and system is None:
-            system = parse_system(codes[0], source.files[0].name)
+        system = codes[0] if codes else None
     unread = shapely.is_missing(shapes) & cells.astype(bool)
     if unread.any():
         raise ValueError(
             f"{source.locate(int(unread.argmax()))}, column {source.label(column)}: "
             "the geometry cannot be read; correct it, or leave the cell empty"
         )
-    return geopandas.GeoSeries(shapes, crs=system)
+    # GeoJSON that names no system passes for degrees, even if its numbers cannot be.
+    if stated and system == WGS84 and (np.abs(shapely.bounds(shapes)) > 360).any():
+        system = None
+    return geopandas.GeoSeries(shapes, crs=_settle(system, stated, source.files[0].name))
 
 
 def points_from(axes: Sequence[NDArray[Any]], system: Any) -> geopandas.GeoSeries:

@@ -31,7 +31,7 @@ class ArrowTable(Cells):
         for path, (table, own) in parts.items():
             order = matching_columns(path, table.column_names, first, head.column_names)
             tables.append(table.select(order).rename_columns(head.column_names))
-            if options.crs is None and list(own.values()) != list(systems.values()):
+            if list(own.values()) != list(systems.values()):
                 from dbscan._cli.geometry import check_same_system
 
                 for one, other in zip(own.values(), systems.values(), strict=False):

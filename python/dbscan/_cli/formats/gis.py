@@ -1,12 +1,14 @@
 """GeoPackage, GeoJSON, Shapefile and GPX. GDAL reads and writes them, through Arrow."""
 
+import glob
 import json
 import mmap
 import re
+import struct
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +40,6 @@ def read(paths: Sequence[Path], options: Options, scratch: Path) -> Source:
     parts = {}
     for path in paths:
         form, signature = _FORMATS[path.suffix.lower()]
-        # pyogrio takes a ! anywhere in a path for the mark of an archive.
         with naming_file(path, form), chdir(path.parent):
             parts[path] = _read_layer(Path(path.name), form, signature, options)
     return ArrowTable(parts, options, scratch)
@@ -71,17 +72,20 @@ def write(source: Source, added: Additions, path: Path) -> None:
     table = pa.table({name: c if name == geometry else _for_gdal(c) for name, c in fields})
     if path.suffix == ".gpkg":  # An attribute named like the layer's own key would become it.
         settings = {"FID": "fid" + free_suffix(["fid"], names), "GEOMETRY_NAME": geometry}
+    # pyogrio reads a path as a URL, in which marks such as ! and # have a meaning.
+    layer = re.sub(r"^(?i:gpkg|sqlite)|^\W|[^\w .-]", "_", path.stem)
     with chdir(path.parent), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.write_arrow(
             table,
-            f"./{path.name}",
-            layer=path.stem,
+            layer + path.suffix,
+            layer=layer,
             geometry_name=geometry,
             geometry_type=_geometry_type(shapes),
             crs=shapes.crs and shapes.crs.to_wkt(),
             layer_options=settings,
         )
+    path.with_name(layer + path.suffix).replace(path)
 
 
 def _read_layer(
@@ -90,30 +94,63 @@ def _read_layer(
     with file.open("rb") as stream:
         if not re.match(signature, stream.read(4096)):
             raise ValueError("it does not start like one")
-    if "!" in file.name:
-        raise ValueError("its name has a !, which marks an archive; rename it")
     if form == "GeoJSON":
         _check_named_system(file, options.crs)
+    elif mark := re.search("[!#;?]", file.name):  # pyogrio reads a path as a URL.
+        raise ValueError(f"the library for it stops at the {mark[0]} in its name; rename it")
+    if form == "Shapefile":
+        _check_whole(file)
     name = f"GeoJSON:{file}" if form == "GeoJSON" else f"./{file}"
     settings: dict[str, dict[str, Any]] = {
         "GeoJSON": {"DATE_AS_STRING": "YES"},  # Such text then comes out as it went in.
         "Shapefile": {"encoding": options.encoding},
     }
     layer = _choose_layer(name, options.layer)
-    about, table = pyogrio.read_arrow(name, layer=layer, return_fids=True, **settings.get(form, {}))
+    about, table = pyogrio.read_arrow(
+        name, layer=layer, return_fids=True, datetime_as_string=True, **settings.get(form, {})
+    )
     if about["geometry_type"] is None:
         raise ValueError(f"the layer {layer} has no geometry")
     if not about["crs"] and not options.crs and file.with_suffix(".prj").exists():
         raise ValueError("the coordinate system in its .prj is unknown; state it with --crs")
 
     geometry = about["geometry_name"] or "geometry" + free_suffix(["geometry"], about["fields"])
-    (key, *names, _), (keys, *columns) = table.column_names, table.columns
+    (key, *names, _), (keys, *columns) = (
+        table.column_names,
+        map(_typed, table.schema, table.columns),
+    )
     # The features' own IDs are an attribute, unless they only number the rows.
     key, first = {"GeoPackage": (key, 1), "GeoJSON": ("id", 0)}.get(form, ("", 0))
     numbering = key in {"fid", "id"} and np.array_equal(keys, np.arange(len(keys)) + first)
     if key and key not in names and not numbering:
         names, columns = [key, *names], [keys, *columns]
     return pa.table(columns, names=[*names, geometry]), {geometry: about["crs"]}
+
+
+def _typed(field: pa.Field, cells: pa.ChunkedArray) -> Any:
+    """Times are read as text, since GDAL would give a zone to those that have none."""
+    try:
+        cells.validate(full=True)
+    except pa.ArrowInvalid:
+        raise ValueError("its text is not UTF-8; pass --encoding, such as cp1252") from None
+    if (field.metadata or {}).get(b"GDAL:OGR:type") == b"DateTime":
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(pa.timestamp("ms", zone))
+    return cells
+
+
+def _check_whole(shapefile: Path) -> None:
+    """GDAL would end a Shapefile without a word where one of its parts is cut short."""
+    for part in Path().glob(f"{glob.escape(shapefile.stem)}.*"):
+        if part.suffix.lower() in {".shp", ".dbf"}:
+            with part.open("rb") as stream:
+                header = stream.read(28)
+            rows, start, row_size = struct.unpack("<4xIHH", header[:12])
+            is_table = part.suffix.lower() == ".dbf"
+            size = start + rows * row_size if is_table else 2 * int.from_bytes(header[24:])
+            if part.stat().st_size < size:
+                raise ValueError(f"{part} is cut short")
 
 
 def _choose_layer(file: str, wanted: str | None) -> str:

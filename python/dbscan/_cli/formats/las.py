@@ -79,7 +79,7 @@ class Scan(Arrays):
     def __init__(self, paths: Sequence[Path], options: Options, scratch: Path) -> None:
         self.tiles = tiles = list(map(Tile, paths))
         for path, tile in zip(paths, tiles, strict=True):
-            if options.crs is None and tile.system_records() != tiles[0].system_records():
+            if tile.system_records() != tiles[0].system_records():
                 from dbscan._cli.geometry import check_same_system
 
                 check_same_system(path, tile.system(), paths[0], tiles[0].system())
