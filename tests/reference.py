@@ -76,7 +76,8 @@ def in_units_of_eps(a, b, metric="euclidean", p=2, period=None):
     """The distance from every row of `a` to every row of `b`, right to within rounding."""
     apart, _ = distances(table(a), table(b), 0.5, metric, p, period)  # This eps scales nothing.
     if metric in ("geo", "haversine"):
-        return 2 * np.arcsin(np.minimum(apart / 2, 1)) * (EARTH_RADIUS if metric == "geo" else 1)
+        angles = 2 * np.arcsin(np.minimum(apart / 2, 1)) + np.maximum(apart - 2, 0)
+        return angles * (EARTH_RADIUS if metric == "geo" else 1)
     return apart ** (1 / p) if metric == "minkowski" and p not in (2, math.inf) else apart
 
 

@@ -34,7 +34,7 @@ def expected(result, new, allowed=True, **options):
 )
 def test_near_and_far_points(rng, dims, options):
     points = blobs(rng, 2400 if dims > 20 else 700, dims)
-    new = points[:150] + rng.normal(size=(150, dims)) * 10 ** rng.uniform(-3, 4, (150, 1))
+    new = points[:150] + rng.normal(size=(150, dims)) * 10 ** rng.uniform(-3, 9, (150, 1))
     new[:9], new[9] = points[:9], 0
     if options.get("metric") == "geo":
         new[:, 0] = new[:, 0].clip(-90, 90)
@@ -57,6 +57,18 @@ def test_ties_go_the_way_of_the_nearest_border_rule(rng, unit):
     labels, distances = result.nearest(new)
     assert_array_equal(np.where(distances <= result.eps, labels, -1), result.predict(new))
     assert labels.min() == 0
+
+
+@pytest.mark.parametrize("dims", [2, 30])
+@pytest.mark.parametrize("fill", [1e20, 1e200])
+def test_from_a_fill_value_all_core_points_tie(rng, dims, fill):
+    points = blobs(rng, 3000, dims)
+    result = dbscan.fit(points, typical_eps(points, 5), 5)
+    new = points[:70].copy()
+    new[:, -1] = fill
+    labels, distances = result.nearest(new)
+    assert set(labels) == {result.labels[np.where(result.core, points[:, 0], np.inf).argmin()]}
+    assert set(distances) == {fill}
 
 
 def test_only_core_points_of_the_same_group_and_time_count(rng):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <sstream>
 
 #include "reference.hpp"
@@ -10,6 +11,10 @@
 namespace {
 
 using reference::Matrix;
+
+bool is_zero(std::span<const double> row) {
+  return std::all_of(row.begin(), row.end(), [](double x) { return x == 0; });
+}
 
 /// Whether both could be right values of one distance that rests on sines or powers.
 bool is_close(const Problem& problem, double a, double b) {
@@ -88,12 +93,46 @@ void audit_predictor(std::ostream& report, const Problem& problem, const Matrix&
   for (std::size_t row = 0; row < problem.rows(); ++row) {
     // Predict takes no weights, and cannot tell one zero row from another.
     const bool no_weight = !problem.weights.empty() && !std::isfinite(problem.weights[row]);
-    const bool no_direction = options.metric == dbscan::Metric::cosine &&
-                              std::all_of(problem.row(row).begin(), problem.row(row).end(),
-                                          [](double x) { return x == 0; });
+    const bool no_direction = options.metric == dbscan::Metric::cosine && is_zero(problem.row(row));
     if (no_weight || no_direction) actual[row] = expected[row];
   }
   compare(report, "predict", actual, expected);
+}
+
+/// Fits the first three quarters of the rows, and finds the nearest core point of all.
+void audit_nearest(std::ostream& report, const Problem& problem, const Matrix& apart) {
+  const dbscan::Points hosts(problem.values.data(), problem.rows() - (problem.rows() / 4),
+                             problem.dims);
+  const dbscan::Options options = problem.options();
+  const dbscan::Result fitted = dbscan::cluster(hosts, problem.eps, problem.min_pts, options);
+  const dbscan::Nearest found = dbscan::Predictor(hosts, problem.eps, problem.min_pts,
+                                                  fitted.labels.data(), fitted.core.data(), options)
+                                    .nearest(problem.points(), options);
+  const auto agree = [&](double a, double b) {
+    return a == b || (reference::is_rounded(problem) && is_close(problem, a, b));
+  };
+  for (std::size_t row = 0; row < problem.rows(); ++row) {
+    // It takes no weights, and cannot tell a zero row of the cosine from any other zero row.
+    if (!problem.weights.empty() && !std::isfinite(problem.weights[row])) continue;
+    if (options.metric == dbscan::Metric::cosine && is_zero(problem.row(row))) continue;
+    std::optional<double> least;
+    for (std::size_t core = 0; core < hosts.rows; ++core) {
+      if (fitted.core[core] == 0 || std::isnan(apart[row][core])) continue;
+      if (reference::may_meet(problem, row, core))
+        least = std::min(least.value_or(HUGE_VAL), apart[row][core]);
+    }
+    const auto core = static_cast<std::size_t>(found.rows[row]);
+    const bool right = !least ? found.rows[row] == -1 && found.labels[row] == dbscan::noise
+                              : core < hosts.rows && fitted.core[core] != 0 &&
+                                    found.labels[row] == fitted.labels[core] &&
+                                    agree(apart[row][core], *least) &&
+                                    agree(found.distances[row], *least);
+    if (!right) {
+      report << "the nearest to row " << row << " is not " << found.rows[row] << " at "
+             << found.distances[row] << ", but at " << least.value_or(HUGE_VAL) << "; ";
+      return;
+    }
+  }
 }
 
 /// The most core points in one cluster.
@@ -179,6 +218,7 @@ std::string audit(const Problem& problem) {
     audit_cluster(report, problem, apart);
     audit_predictor(report, problem, apart);
   }
+  audit_nearest(report, problem, apart);
   audit_every_eps(report, problem, apart);
   if (report.tellp() > 0) report << "for " << problem;
   return report.str();

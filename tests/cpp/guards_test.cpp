@@ -96,7 +96,7 @@ TEST_CASE_FIXTURE(Valid, "periods") {
 TEST_CASE("places that are not on the globe") {
   CHECK_REFUSED((Problem{{120, 50}, 2, 1, 2, {.metric = Metric::geo}}.cluster()), "swapped");
   CHECK_REFUSED((Problem{{50, 170}, 2, 1, 2, {.metric = Metric::haversine}}.cluster()), "degrees");
-  CHECK_REFUSED((Problem{{1, 2, 3}, 3, 1, 2, {.metric = Metric::geo}}.cluster()), "columns");
+  CHECK_REFUSED((Problem{{1, 2, 3, 4}, 4, 1, 2, {.metric = Metric::geo}}.cluster()), "columns");
 }
 
 TEST_CASE_FIXTURE(Valid, "options that have no meaning for k_distances and sweep") {

@@ -95,7 +95,8 @@ void place(Problem& problem, Choices& choose) {
     const double latitude = choose.among({48.0, 90.0, -90.0, 0.0});
     const double longitude = choose.among({11.0, 180.0, 0.0});
     const double unit = problem.settings.metric == Metric::geo ? 1 : std::numbers::pi / 180;
-    for (std::size_t i = 0; i < values.size(); i += 2) {
+    for (std::size_t i = 0; i < values.size(); i += problem.dims) {
+      if (problem.dims == 3) values[i + 2] *= size * 1e5;  // A degree is about that many metres.
       values[i] = std::clamp(latitude + (size * (values[i] - 0.5)), -90.0, 90.0) * unit;
       values[i + 1] = std::remainder(longitude + (size * (values[i + 1] - 0.5)), 360) * unit;
     }
@@ -175,6 +176,7 @@ Problem problem_from_bytes(std::span<const std::uint8_t> bytes, std::size_t most
   if (problem.settings.metric == Metric::minkowski) problem.settings.p = p;
   const std::size_t dims = choose.among({2, 1, 2, 3, 3, 4, 5, 8, 9, 16, 17, 32, 33, 48, 70, 130});
   problem.dims = on_sphere(problem) ? 2 : dims;
+  if (problem.settings.metric == Metric::geo && dims % 2 == 1) problem.dims = 3;
   const std::size_t rows = 1 + (choose.bits(2) % most_rows);
   const Shape shape = choose.among({Shape::clumps, Shape::uniform, Shape::lattice, Shape::lattice,
                                     Shape::repeats, Shape::flat, Shape::heavy_tails});

@@ -18,9 +18,7 @@ double time_between(const Problem& problem, std::size_t i, std::size_t j) {
 }
 
 bool lists(const Problem& problem, const Matrix& apart, std::size_t i, std::size_t j) {
-  return apart[i][j] <= problem.eps &&
-         std::abs(time_between(problem, i, j)) <= static_cast<double>(problem.time_eps) &&
-         (problem.groups.empty() || problem.groups[i] == problem.groups[j]);
+  return apart[i][j] <= problem.eps && may_meet(problem, i, j);
 }
 
 /// The sum is exact, as the tests' weights are multiples of 2^-60 and at most 2^53.
@@ -88,6 +86,11 @@ void drop_small_clusters(std::size_t min_size, std::size_t hosts, dbscan::Result
 }
 
 }  // namespace
+
+bool may_meet(const Problem& problem, std::size_t i, std::size_t j) {
+  return std::abs(time_between(problem, i, j)) <= static_cast<double>(problem.time_eps) &&
+         (problem.groups.empty() || problem.groups[i] == problem.groups[j]);
+}
 
 dbscan::Result cluster(const Problem& problem, const Matrix& distances, std::size_t guests) {
   const std::size_t rows = distances.size();

@@ -15,6 +15,9 @@ using Matrix = std::vector<std::vector<double>>;
 std::vector<double> distances_from(const Problem& problem, std::size_t row);
 Matrix distances(const Problem& problem);
 
+/// Whether two rows are in the same group, and near enough in time.
+bool may_meet(const Problem& problem, std::size_t i, std::size_t j);
+
 /// Whether the metric takes sines or powers, whose last bits the contract leaves open.
 bool is_rounded(const Problem& problem);
 

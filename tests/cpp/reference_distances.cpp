@@ -76,7 +76,8 @@ Vector position(const Problem& problem, std::size_t row) {
     const double longitude =
         (x[1] == -half_turn ? half_turn : x[1]) * (std::numbers::pi / half_turn);
     const double ring = std::abs(x[0]) == half_turn / 2 ? 0 : std::cos(latitude);
-    return {ring * std::cos(longitude), ring * std::sin(longitude), std::sin(latitude)};
+    return {ring * std::cos(longitude), ring * std::sin(longitude), std::sin(latitude),
+            x.size() == 3 ? x[2] / earth_radius : 0};
   }
   if (metric == Metric::cosine) {
     rescale(x);
@@ -104,7 +105,9 @@ double distance(const Problem& problem, const Vector& a, const Vector& b) {
   const double sum = sum_of_powers(gaps, p);
   const double root = p == 2 ? std::sqrt(sum) : std::pow(sum, p == infinity ? 1 : 1 / p);
   const double length = std::ldexp(root, exponent);
-  const auto angle = [&] { return 2 * std::asin(std::min(length / 2, 1.0)); };
+  const auto angle = [&] {
+    return (2 * std::asin(std::min(length / 2, 1.0))) + std::max(length - 2, 0.0);
+  };
   if (problem.settings.metric == Metric::geo) return earth_radius * angle();
   return problem.settings.metric == Metric::haversine ? angle() : length;
 }

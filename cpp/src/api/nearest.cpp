@@ -1,11 +1,12 @@
 #include <dbscan/cluster.hpp>
 #include <dbscan/nearest.hpp>
+#include <mutex>
 #include <optional>
 
 #include "search/closest.hpp"
 #include "search/search_profile.hpp"
-#include "search/stored_index.hpp"
 #include "table/checks.hpp"
+#include "table/copied_rows.hpp"
 
 namespace dbscan {
 
@@ -13,31 +14,117 @@ using namespace detail;
 
 namespace {
 
-/// The core points of a clustering, indexed for searches at any distance.
-struct Targets {
-  Targets(const Dataset& given, std::span<const Row> core_rows, const std::int64_t* given_labels,
-          Team& team)
-      : stored(given, core_rows, nearest_profile(given, core_rows, 1, team), team),
-        repeats(stored.index(), team),
-        reduced_keys(reduced_distances_decide(stored.index(), team)),
-        origins(core_rows.size()) {
-    team.for_each(core_rows.size(), 4096, [&](std::size_t position) {
-      const Row row = core_rows[stored.index().tree().row(position)];
-      if (given_labels[row] < 0 || given_labels[row] >= no_point)
-        refuse("core row ", row, " has the label ", given_labels[row]);
-      origins[position] = {row, static_cast<std::uint32_t>(given_labels[row])};
-    });
+/// A core point's row among the fitted points, and its cluster.
+struct Origin {
+  Row row;
+  std::uint32_t label;
+};
+
+/// The core points, indexed in one space. The fastest spaces serve only queries that are not far
+/// out, so those others go on to an index in the next space, which is built when the first comes.
+class Targets {
+ public:
+  /// `origins` has one for each row of the data of `choices`.
+  Targets(const SpaceChoices& choices, const Origin* origins, Team& team)
+      : choices_(choices),
+        index_(choices_, choices_.data().usable_rows(Nan::raise, team), team),
+        repeats_(index_, team),
+        winners_(index_),
+        reduced_keys_(reduced_distances_decide(index_, team)),
+        origins_(origins) {}
+
+  /// Fills in `found` for some rows of `data`.
+  void find(const Dataset& data, RowList rows, Nearest& found, Team& team) const {
+    RowList far = remove_far_rows(data, rows, team);
+    const double stage_end = far.size > 0 ? 0.5 : 0.99;
+    if (rows.size > 0) {
+      team.progress().begin_stage(stage_end / 5);
+      const Index queries(data, std::move(rows), index_, team);
+      team.progress().begin_stage(stage_end);
+      search(queries, found, team);
+    }
+    if (far.size > 0) more_precise(team).find(data, std::move(far), found, team);
   }
 
-  struct Origin {
-    Row row;
-    std::uint32_t label;
-  };
+ private:
+  RowList remove_far_rows(const Dataset& data, RowList& rows, Team& team) const {
+    const Space& space = index_.space();
+    if (!space.affordable_close_calls()) return {};  // There is no more precise space.
+    const auto is_far = [&](Row row) {
+      Scratch<double, 1024> values(data.dims());
+      data.read({&row, 1}, values.data(), data.dims());
+      return space.is_out_of_range(values.data());
+    };
+    RowList far = rows_where(rows.span(), team, is_far);
+    if (far.size > 0) rows = rows_where(rows.span(), team, [&](Row row) { return !is_far(row); });
+    return far;
+  }
 
-  StoredIndex stored;
-  Repeats repeats;
-  bool reduced_keys;
-  Buffer<Origin> origins;  // For each position in the tree.
+  const Targets& more_precise(Team& team) const {
+    const std::scoped_lock lock(mutex_);
+    if (!more_precise_) more_precise_ = std::make_unique<const Targets>(choices_, origins_, team);
+    return *more_precise_;
+  }
+
+  void search(const Index& queries, Nearest& found, Team& team) const {
+    const NearestSearch search(queries, index_, repeats_,
+                               reduced_keys_ && reduced_distances_decide(queries, team));
+    const Tree& tree = queries.tree();
+    const auto every_target = [](NodeId /*node*/) { return all_slots; };
+    const auto search_run = [&](std::span<const NodeId> leaves) {
+      NearestTests tests(search);
+      for (const NodeId leaf : leaves) {
+        const ClosestTargets closest(tests, team, leaf, tree.slots(leaf), HUGE_VAL, every_target,
+                                     &winners_);
+        for (unsigned slot = 0; const Row row : tree.rows(leaf)) {
+          const auto [key, target] = closest[slot++];
+          if (target == no_point) continue;
+          const Origin origin = origins_[index_.tree().row(target)];
+          found.labels[row] = origin.label;
+          found.rows[row] = origin.row;
+          found.distances[row] = search.eps_for(key);
+        }
+      }
+    };
+    team.progress().follow_next_loop();
+    tree.for_leaf_runs(team, search_run);
+  }
+
+  SpaceChoices choices_;  // Those that are left after this index's own.
+  Index index_;
+  Repeats repeats_;
+  TieWinners winners_;
+  bool reduced_keys_;
+  const Origin* origins_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<const Targets> more_precise_;
+};
+
+/// A copy of the core points of a clustering, and their first index.
+struct CopiedCore {
+  CopiedCore(const Dataset& given, std::span<const Row> rows, const std::int64_t* labels,
+             Team& team)
+      : copy(given, rows, team),
+        data(copy.table(), *given.formula),
+        origins(rows.size()),
+        targets(SpaceChoices(data, profile_of(given, rows, team)), origins.data(), team) {
+    for (std::size_t i = 0; const Row row : rows) {
+      if (labels[row] < 0 || labels[row] >= no_point)
+        refuse("core row ", row, " has the label ", labels[row]);
+      origins[i++] = {row, static_cast<std::uint32_t>(labels[row])};
+    }
+  }
+
+  static SearchProfile profile_of(const Dataset& given, std::span<const Row> rows, Team& team) {
+    SearchProfile profile = nearest_profile(given, rows, 1, team);
+    profile.has_new_queries = true;
+    return profile;
+  }
+
+  CopiedRows copy;
+  Dataset data;
+  Buffer<Origin> origins;
+  Targets targets;
 };
 
 }  // namespace
@@ -55,7 +142,7 @@ class NearestCore::State {
     team.progress().begin_stage(0.9);
     const RowList rows = rows_where(data.usable_rows(nan_, team).span(), team,
                                     [&](Row row) { return core[row] != 0; });
-    if (rows.size > 0) targets_.emplace(data, rows.span(), labels, team);
+    if (rows.size > 0) core_.emplace(data, rows.span(), labels, team);
   }
 
   [[nodiscard]] Nearest nearest(const Points& points, const Options& options) const {
@@ -66,43 +153,16 @@ class NearestCore::State {
     RowList rows = data.usable_rows(nan_, team);
     Nearest found{std::vector(points.rows, noise), std::vector(points.rows, HUGE_VAL),
                   std::vector<std::int64_t>(points.rows, -1)};
-    if (targets_ && rows.size > 0) {
-      team.progress().begin_stage(0.2);
-      const Index queries(data, std::move(rows), targets_->stored.index(), team);
-      team.progress().begin_stage(0.99);
-      search(queries, *targets_, found, team);
-    }
+    if (core_) core_->targets.find(data, std::move(rows), found, team);
     team.progress().finish();
     return found;
   }
 
  private:
-  void search(const Index& queries, const Targets& targets, Nearest& found, Team& team) const {
-    const NearestSearch search(queries, targets.stored.index(), targets.repeats,
-                               targets.reduced_keys && reduced_distances_decide(queries, team));
-    const Tree& tree = queries.tree();
-    const auto every_target = [](NodeId /*node*/) { return all_slots; };
-    const auto search_run = [&](std::span<const NodeId> leaves) {
-      NearestTests tests(search);
-      for (const NodeId leaf : leaves) {
-        const ClosestTargets closest(tests, team, leaf, tree.slots(leaf), HUGE_VAL, every_target);
-        for (unsigned slot = 0; const Row row : tree.rows(leaf)) {
-          const auto [key, target] = closest[slot++];
-          if (target == no_point) continue;
-          found.labels[row] = targets.origins[target].label;
-          found.rows[row] = targets.origins[target].row;
-          found.distances[row] = search.eps_for(key);
-        }
-      }
-    };
-    team.progress().follow_next_loop();
-    tree.for_leaf_runs(team, search_run);
-  }
-
   std::unique_ptr<Formula> formula_;
   FittedShape fitted_;
   Nan nan_;
-  std::optional<Targets> targets_;
+  std::optional<CopiedCore> core_;
 };
 
 NearestCore::NearestCore(const Points& points, const std::int64_t* labels, const std::uint8_t* core,

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "search/nearest_walk.hpp"
+#include "search/tie_order.hpp"
 
 namespace dbscan::detail {
 
@@ -20,9 +21,10 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
     Position target;  // It is `no_point` if no target is within the radius.
   };
 
+  /// `winners`, if given, are those of the targets, and only save time.
   ClosestTargets(NearestTests& tests, Team& team, NodeId leaf, Mask rows, double radius,
-                 const IsEligible& is_eligible)
-      : Base(tests, team, leaf), is_eligible_(is_eligible) {
+                 const IsEligible& is_eligible, const TieWinners* winners = nullptr)
+      : Base(tests, team, leaf), is_eligible_(is_eligible), winners_(winners) {
     matches_.fill({tests.search.key_of(radius), no_point});
     this->search(rows);
   }
@@ -40,29 +42,54 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
     return best.target == no_point ? best.key : best.key * tie_margin_;
   }
 
+  /// From far enough away all targets tie, and so do all for a zero row of the cosine. A row that
+  /// has met many ties passes over each node that could neither be nearer nor win a tie.
+  Mask rows_that_need(NodeId node, Mask rows) {
+    return rows & ~slots_where(rows & swamped_, [&](unsigned row) {
+             const Match& best = matches_[row];
+             return !wins_tie(this->search_.targets(), winners_->of(node), best.target) &&
+                    !may_be_nearer(row, node);
+           });
+  }
+
+  bool may_be_nearer(unsigned row, NodeId node) {
+    const NearestSearch& search = this->search_;
+    const double key = matches_[row].key;
+    if (key <= search.least_key(this->first_ + row)) return false;
+    this->filter_.set_limit(row, search.limit_for(just_below(key)));
+    const bool reached = this->tests_.test_box(this->leaf_, bit(row), node).some != 0;
+    this->filter_.set_limit(row, search.limit_for(bound(row)));
+    return reached;
+  }
+
   void collect(unsigned row, NodeId other, Mask columns) {
     Match& best = matches_[row];
+    unsigned ties = 0;
     const auto take = [&](unsigned column, double key) {
       const Match match{key, this->targets_[other].first + column};
-      if (key * tie_margin_ < best.key || best.target == no_point || comes_first(match, best))
+      if (key * tie_margin_ < best.key || best.target == no_point) {
         best = match;
+        return;
+      }
+      ++ties;
+      if (comes_first(match, best)) best = match;
     };
     this->measure_each(row, other, columns, [](unsigned, double) { return true; }, take);
+    if (ties >= many_ties && winners_ != nullptr) swamped_ |= bit(row);
   }
 
   [[nodiscard]] bool comes_first(const Match& first, const Match& second) const {
     const double distance = this->search_.distance_of(first.key);
-    if (const double other = this->search_.distance_of(second.key); distance != other)
-      return distance < other;
-    const Dataset& data = this->search_.targets().data();
-    const Row a = this->targets_.row(first.target);
-    const Row b = this->targets_.row(second.target);
-    std::partial_ordering order = compare_rows(data.points, a, b);
-    if (std::is_eq(order)) order = data.constraints.compare(a, b);
-    return std::is_eq(order) ? a < b : std::is_lt(order);
+    const double other = this->search_.distance_of(second.key);
+    return distance != other ? distance < other
+                             : wins_tie(this->search_.targets(), first.target, second.target);
   }
 
+  static constexpr unsigned many_ties = 12;  // In one leaf.
+
   const IsEligible& is_eligible_;
+  const TieWinners* winners_;
+  Mask swamped_ = 0;  // The rows that have met many ties.
   // Reduced distances that are a few roundings apart can have the same square root.
   const double tie_margin_ = this->search_.keys_are_reduced() ? 1 + 0x1p-50 : 1;
   std::array<Match, leaf_capacity> matches_;

@@ -120,6 +120,10 @@ class Space : public SplitCoordinates {
   [[nodiscard]] virtual std::unique_ptr<NearestFilter> nearest_filter(
       const Space& queries) const = 0;
 
+  /// Whether a new query lies so far out that this space could tell few targets apart, and a more
+  /// precise one should find its nearest. `row` is transformed, and may be overwritten.
+  [[nodiscard]] virtual bool is_out_of_range(double* /*row*/) const { return false; }
+
   /// How many close calls for each row cost as much as a more precise space would, if there is one.
   [[nodiscard]] virtual std::optional<double> affordable_close_calls() const = 0;
 };

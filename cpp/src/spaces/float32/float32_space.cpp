@@ -69,6 +69,19 @@ class Float32Space final : public Space {
     return float32_nearest_filter(sides(queries));
   }
 
+  /// A length of 1 is about the spacing of the targets, and the error must be well below that.
+  [[nodiscard]] bool is_out_of_range(double* row) const override {
+    const Float32Rounding& rounding = plan_->rounding;
+    const Norm norm = data_.formula->norm();
+    const double reduced = with_norm(norm, [&](auto constant) {
+      double sum = 0;
+      for (std::size_t axis = 0; axis < dims(); ++axis)
+        sum = add_axis<constant()>(sum, (row[axis] - rounding.centre[axis]) * rounding.scale);
+      return sum;
+    });
+    return length_of(norm, reduced) * float32_margin(dims()) > 1.0 / 16;
+  }
+
   /// The fewer the dimensions, the closer float64 comes in speed.
   [[nodiscard]] std::optional<double> affordable_close_calls() const override {
     return dims() <= few_dims ? 1.0 / 32 : std::min(static_cast<double>(dims()) / 16, 4.0);

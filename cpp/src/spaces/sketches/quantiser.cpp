@@ -48,6 +48,11 @@ Quantiser::Quantiser(std::span<const double> sample, std::size_t dims, double ra
   if (lattice_) scale_ = std::floor(scale_ * lattice_->step()) / lattice_->step();
 }
 
+bool Quantiser::pulls_in(double* row) const {
+  centre_and_scale({row, centre_.size()}, centre_.data(), scale_);
+  return euclidean_length({row, centre_.size()}) > ball - surface_depth;
+}
+
 bool Quantiser::quantise(double* row, std::int16_t* out) const {
   const std::size_t dims = centre_.size();
   const bool on_lattice = lattice_ && lattice_->holds({row, dims});

@@ -38,6 +38,9 @@ class Quantiser {
   /// exact: the row is on the sample's lattice, and was not pulled in.
   bool quantise(double* row, std::int16_t* out) const;
 
+  /// Whether `quantise` would pull in `row`, which it uses as working space.
+  [[nodiscard]] bool pulls_in(double* row) const;
+
   /// The squared distance, in the rows' units, that a squared distance between vectors stands for.
   /// Between exact vectors it is the formula's own, since both are the same whole number of steps.
   [[nodiscard]] double reduced_of(double square) const { return square / (scale_ * scale_); }

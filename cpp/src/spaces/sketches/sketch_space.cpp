@@ -196,6 +196,10 @@ class SketchSpace final : public Space {
     return std::make_unique<SketchNearest>(sketches_of(queries), sketches_);
   }
 
+  [[nodiscard]] bool is_out_of_range(double* row) const override {
+    return plan_->quantiser.pulls_in(row);
+  }
+
   [[nodiscard]] std::optional<double> affordable_close_calls() const override { return 64; }
 
  private:
