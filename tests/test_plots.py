@@ -159,6 +159,7 @@ def test_sweep_plot_sorts_by_eps():
     ax = dbscan.sweep(POINTS, [20, 0.5, 1], 3).plot()
     curves = {line.get_label(): line.get_ydata().tolist() for line in ax.lines}
     assert curves == {"clusters": [0, 2, 1], "core points": [0, 2, 7], "noise points": [7, 1, 0]}
+    assert ax.figure.axes[1].lines[0].get_ydata().tolist() == [0, 1 / len(POINTS), 7 / len(POINTS)]
 
 
 @pytest.mark.parametrize("copies", [1, 9])

@@ -40,7 +40,9 @@ def test_an_estimator_opens_and_predicts(name, opened):
 
 
 def test_a_sweep_opens(opened, fresh):
-    assert repr(opened["sweep"]) == repr(fresh["sweep"])
+    for name in ("eps", "n_clusters", "n_core", "n_noise"):
+        assert_array_equal(getattr(opened["sweep"], name), getattr(fresh["sweep"], name))
+    assert repr(opened["sweep"]).endswith(("87.5%", "nan%"))  # The first format has no shares.
 
 
 def test_names_are_kept(opened):
