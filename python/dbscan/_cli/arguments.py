@@ -17,10 +17,13 @@ from dbscan._cli.options import (
     parse_time_eps,
 )
 
+_MIN_PTS = 5
+
 _EXAMPLES = """\
 examples:
   dbscan points.csv --eps 0.3 --min-pts 10 -o labelled.csv
   dbscan shops.csv --metric geo --eps 1.5km -o labelled.csv --plot map.png
+  dbscan towns.csv --metric geo --hdbscan --min-cluster-size 25 -o labelled.csv
   dbscan table.parquet --columns age,pay --scale std --eps auto -o labelled.parquet
   dbscan gps.csv --metric geo --eps 30m --times time --time-eps 10min --groups van -o stops.csv
   dbscan quakes.csv --metric geo --eps 2km --height depth --height-unit km --summary swarms.geojson
@@ -39,7 +42,8 @@ class _Parser(argparse.ArgumentParser):
 def parse_arguments(argv: Sequence[str] | None) -> Options:
     parser = _Parser(
         prog="dbscan",
-        usage="dbscan [FILE ...] --eps DISTANCE [--min-pts N] [-o OUTPUT] [options]",
+        usage="dbscan [FILE ...] --eps DISTANCE [--min-pts N] [-o OUTPUT] [options]\n"
+        "       dbscan [FILE ...] --hdbscan --min-cluster-size N [-o OUTPUT] [options]",
         description="Cluster a file of points. Each row gains a cluster (from 0; -1 is noise)\n"
         "and a kind (core, border or noise).",
         epilog=_EXAMPLES,
@@ -51,18 +55,32 @@ def parse_arguments(argv: Sequence[str] | None) -> Options:
     _add_reading(parser)
     arguments = parser.parse_intermixed_args(argv)
     arguments.files = arguments.files or ["-"]
-    if arguments.eps is None:
-        parser.error("give --eps, the distance within which points are neighbours, or --eps auto")
-    if (arguments.times is None) != (arguments.time_eps is None):
-        parser.error("--times and --time-eps go together; give both")
-    if arguments.height_unit is not None and (arguments.metric != "geo" or arguments.scale):
-        parser.error("--height-unit needs --metric geo and no --scale; otherwise use --scale alone")
-    if arguments.concave and arguments.summary is None:
-        parser.error("--concave shapes the outlines of --summary; give both")
+    _refuse_mismatched_flags(parser, arguments)
+    if arguments.min_pts is None:
+        arguments.min_pts = arguments.min_cluster_size if arguments.hdbscan else _MIN_PTS
     if arguments.quiet and arguments.progress is None:
         arguments.progress = False
-    arguments.eps = parse_eps(arguments.eps, arguments.metric)
+    if arguments.eps is not None:
+        arguments.eps = parse_eps(arguments.eps, arguments.metric)
     return Options(**vars(arguments))
+
+
+def _refuse_mismatched_flags(parser: argparse.ArgumentParser, given: argparse.Namespace) -> None:
+    if given.eps is None and not given.hdbscan:
+        parser.error(
+            "give --eps, the distance within which points are neighbours; if you do not know it, "
+            "pass --eps auto, or --hdbscan with a --min-cluster-size"
+        )
+    if given.hdbscan and given.min_cluster_size is None:
+        parser.error("--hdbscan needs --min-cluster-size, the fewest rows that make a cluster")
+    if given.hdbscan and (given.eps is not None or given.border is not None):
+        parser.error("--hdbscan gives each cluster its own eps, so it takes no --eps or --border")
+    if (given.times is None) != (given.time_eps is None):
+        parser.error("--times and --time-eps go together; give both")
+    if given.height_unit is not None and (given.metric != "geo" or given.scale):
+        parser.error("--height-unit needs --metric geo and no --scale; otherwise use --scale alone")
+    if given.concave and given.summary is None:
+        parser.error("--concave shapes the outlines of --summary; give both")
 
 
 def _add_essentials(parser: argparse.ArgumentParser) -> None:
@@ -83,10 +101,12 @@ def _add_essentials(parser: argparse.ArgumentParser) -> None:
     add(
         "--min-pts",
         type=int,
-        default=5,
         metavar="N",
-        help="a core point has this many neighbours, itself included (default: 5)",
+        help=f"a core point has this many neighbours, itself included (default: {_MIN_PTS}, or "
+        "with --hdbscan the cluster size)",
     )
+    add("--hdbscan", action="store_true", help="in place of --eps: each cluster has its own")
+    add("--min-cluster-size", type=int, metavar="N", help="smaller clusters become noise")
     add(
         "-c",
         "--columns",
@@ -160,7 +180,6 @@ def _add_clustering(parser: argparse.ArgumentParser) -> None:
         metavar="RULE",
         help="a border point joins the first cluster (default), the nearest, or is noise",
     )
-    add("--min-cluster-size", type=int, metavar="N", help="smaller clusters become noise")
     add(
         "--nan",
         type=str.lower,

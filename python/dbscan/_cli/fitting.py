@@ -26,7 +26,14 @@ class Fit(NamedTuple):
     @property
     def arrays(self) -> dict[str, Any]:
         """What was found for each of the chosen rows."""
-        return {"labels": self.result.labels, "core": self.result.core}
+        result = self.result
+        arrays = {"labels": result.labels, "core": result.core}
+        if hasattr(result, "probabilities"):
+            return arrays | {
+                "probability": result.probabilities,
+                "outlier_score": result.outlier_scores,
+            }
+        return arrays
 
 
 def check_options(options: Options) -> None:
@@ -34,7 +41,7 @@ def check_options(options: Options) -> None:
     try:
         check_settings(**_settings(options))
         check_count(options.min_pts, "min_pts")
-        if options.eps != "auto":
+        if options.eps not in {"auto", None}:
             check_eps(options.eps)
     except InputError as error:
         raise ValueError(error.describe(flag)) from None
@@ -53,21 +60,25 @@ def fit(
     options: Options,
     progress: Callable[[float], object],
 ) -> Fit:
-    arguments = _settings(options)
+    arguments = _settings(options) | {"time_eps": options.time_eps}
     for role, column in roles.items():
         arguments[role] = source.of_chosen(_read_role(source, role, column, options))
 
     columns = {role: [column] for role, column in roles.items()}
     with _in_terms_of_cells(source, points, columns):
-        eps = options.eps
-        if eps == "auto":
-            known = {name: arguments[name] for name in _SUGGESTION_TAKES if name in arguments}
-            eps = float(dbscan.suggest_eps(points.values, options.min_pts, **known))
-            source.notes.append(f"--eps auto chose {eps}{' m' * (options.metric == 'geo')}")
-            if roles.keys() - known.keys():
-                source.notes.append("it looked at the coordinates, not at times or groups")
-        arguments |= {"time_eps": options.time_eps, "progress": progress}
-        result = dbscan.fit(points.values, eps, options.min_pts, **arguments)
+        if options.eps is None:
+            size = arguments.pop("min_cluster_size")
+            tree = dbscan.hierarchy(points.values, options.min_pts, progress=progress, **arguments)
+            result = tree.select(size)
+        else:
+            eps = options.eps
+            if eps == "auto":
+                known = {name: arguments[name] for name in _SUGGESTION_TAKES if name in arguments}
+                eps = float(dbscan.suggest_eps(points.values, options.min_pts, **known))
+                source.notes.append(f"--eps auto chose {eps}{' m' * (options.metric == 'geo')}")
+                if roles.keys() - known.keys():
+                    source.notes.append("it looked at the coordinates, not at times or groups")
+            result = dbscan.fit(points.values, eps, options.min_pts, progress=progress, **arguments)
     axes = list(map(source.label, points.columns))
     if options.metric == "geo" and result.points.shape[1] == 3:
         axes += ["its z"] * (len(axes) == 1)

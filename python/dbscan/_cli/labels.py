@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _KINDS = ("noise", "border", "core", "excluded")
+_SCORES = {"probability": "Strength of membership, 0 to 1", "outlier_score": "GLOSH, 0 to 1"}
 
 
 class NewColumn(NamedTuple):
@@ -36,7 +37,7 @@ class Additions(NamedTuple):
 def label_rows(
     found: Mapping[str, NDArray[Any]], chosen: NDArray[np.bool_] | None, taken: Sequence[str]
 ) -> Additions:
-    """Give every row its labels. `found` has `labels` and `core` for the `chosen` rows only.
+    """Give every row its labels. `found` has `labels`, `core` and any scores of the `chosen` rows.
 
     The columns gain a suffix if the input has `taken` one of their names.
     """
@@ -55,6 +56,7 @@ def label_rows(
     columns = [
         NewColumn("cluster", arrays["labels"], "DBSCAN cluster; -1 is noise"),
         NewColumn("kind", kind, legend, _KINDS),
+        *(NewColumn(name, arrays[name], text) for name, text in _SCORES.items() if name in arrays),
     ]
     suffix = free_suffix([column.name for column in columns], taken)
     return Additions([column._replace(name=column.name + suffix) for column in columns], arrays)

@@ -38,7 +38,8 @@ class Options(NamedTuple):
     groups: str | None
 
     # These go to the library, which checks them.
-    eps: float | Literal["auto"]
+    eps: float | Literal["auto"] | None  # It is None with `hdbscan`.
+    hdbscan: bool
     min_pts: int
     metric: str | None
     p: float | None

@@ -127,9 +127,11 @@ def _report(source: Source, found: Fit, added: Additions, options: Options) -> l
         rows += f" in {len(source.files):,} files"
     if source.chosen is not None:
         rows += f", of which --where chose {len(result.labels):,}"
-    eps = f"{result.eps:g}"
-    if result.metric == "geo":
-        eps = f"{result.eps / 1000:g} km" if result.eps >= 1000 else f"{eps} m"
+    setting = f"eps: {result.eps:g}{' m' * (result.metric == 'geo')}"
+    if options.hdbscan:
+        setting = f"HDBSCAN with min-cluster-size: {options.min_cluster_size}"
+    elif result.metric == "geo" and result.eps >= 1000:
+        setting = f"eps: {result.eps / 1000:g} km"
     new = [column.name for column in added.columns]
     if new[0] != "cluster":
         notes.append(f"the input has a column of the same name; the new ones are {', '.join(new)}")
@@ -138,7 +140,7 @@ def _report(source: Source, found: Fit, added: Additions, options: Options) -> l
     written = " and ".join(filter(None, [", ".join(saved[:-1]), *saved[-1:]]))
     return [
         f"Rows: {rows}; columns: {abridge(found.axes, 8)}",
-        f"Metric: {result.metric}; eps: {eps}; min-pts: {result.min_pts}",
+        f"Metric: {result.metric}; {setting}; min-pts: {result.min_pts}",
         *(f"Note: {note}" for note in notes),
         *result._findings(flag),
         *([f"Wrote {written}"] if saved else []),

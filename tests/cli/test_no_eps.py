@@ -1,0 +1,46 @@
+import laspy
+import numpy as np
+import pandas as pd
+import pytest
+
+import dbscan
+
+from .conftest import save_scan
+
+HDBSCAN = "--hdbscan --min-cluster-size 10"
+
+
+@pytest.mark.parametrize(("flags", "min_pts"), [("", 10), ("--min-pts 3 --groups g", 3)])
+def test_hdbscan_writes_the_librarys_labels_and_scores(command, points, flags, min_pts):
+    groups = np.arange(len(points)) % 2
+    pd.DataFrame(points, columns=["x", "y"]).assign(g=groups).to_csv("in.csv", index=False)
+    expected = dbscan.hierarchy(points, min_pts, groups=groups if flags else None).select(10)
+    assert expected.n_clusters >= 3
+    command.succeeds(f"in.csv -c x,y {HDBSCAN} {flags} -o out.csv --summary sizes.csv")
+    written = pd.read_csv("out.csv")
+    assert written["cluster"].tolist() == expected.labels.tolist()
+    assert written["probability"].tolist() == expected.probabilities.tolist()
+    assert written["outlier_score"].tolist() == expected.outlier_scores.tolist()
+    assert pd.read_csv("sizes.csv")["size"].tolist() == sorted(expected.sizes, reverse=True)
+
+
+def test_excluded_rows_have_no_scores(command, points):
+    save_scan("in.las", points)
+    for name in ("out.las", "out.npz", "out.parquet"):
+        command.succeeds(f"in.las {HDBSCAN} -o {name}", "--where", "intensity > 0")
+    for written in (laspy.read("out.las"), np.load("out.npz"), pd.read_parquet("out.parquet")):
+        assert np.flatnonzero(np.isnan(written["outlier_score"])).tolist() == [0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("", "--eps auto, or --hdbscan"),
+        ("--hdbscan", "needs --min-cluster-size"),
+        (f"{HDBSCAN} --eps 1", "no --eps"),
+        (f"{HDBSCAN} --border noise", "--border"),
+        ("--hdbscan --min-cluster-size 0", "--min-cluster-size must be"),
+    ],
+)
+def test_flags_that_do_not_go_together(command, flags, message):
+    assert message in command.fails(f"absent.csv {flags}")
