@@ -46,6 +46,12 @@ def test_haversine_takes_geometry_in_degrees():
     assert result.outlines().total_bounds == pytest.approx([15, 48, 15, 48], abs=0.2)
 
 
+def test_hdbscan_keeps_the_system():
+    towns = TOWNS.to_crs(32633)
+    tree = pickle.loads(pickle.dumps(dbscan.hierarchy(towns, 5, metric="geo")))
+    assert assert_covers(tree.select(10), towns.get_coordinates()).crs == 32633
+
+
 def test_degrees_need_a_metric():
     for call in (dbscan.cluster, dbscan.fit):
         with pytest.raises(ValueError, match=r"in degrees \(WGS 84\).*metric='geo'"):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import dbscan
 import reference
@@ -79,6 +80,24 @@ def test_only_core_points_of_the_same_group_and_time_count(rng):
     found = result.nearest(new, times=new_times, groups=new_groups)
     np.testing.assert_equal(found, expected(result, new, allowed))
     assert 0.2 < np.mean(found[0] < 0) < 0.8
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_precomputed_distances(rng, form):
+    points, new = blobs(rng, 200, 2), blobs(rng, 50, 2)
+    apart = reference.in_units_of_eps(points, points)
+    result = dbscan.fit(apart, 1, 4, metric="precomputed", min_cluster_size=9)
+    found = result.nearest(form(reference.in_units_of_eps(new, points)))
+    np.testing.assert_equal(found, expected(dbscan.fit(points, 1, 4, min_cluster_size=9), new))
+    with pytest.raises(ValueError, match="negative"):
+        result.nearest(form(-apart[:1]))
+
+
+def test_hdbscan_noise_gets_a_cluster(rng):
+    points = blobs(rng, 300, 2)
+    result = dbscan.hierarchy(points, 5).select(15)
+    np.testing.assert_equal(result.nearest(points), expected(result, points))
+    assert result.n_noise > 0
 
 
 def test_rows_that_have_no_nearest_core_point():

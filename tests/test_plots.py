@@ -162,6 +162,17 @@ def test_sweep_plot_sorts_by_eps():
     assert ax.figure.axes[1].lines[0].get_ydata().tolist() == [0, 1 / len(POINTS), 7 / len(POINTS)]
 
 
+@pytest.mark.parametrize("values", [np.geomspace(2e4, 3e5, 9), np.geomspace(1, 1e7, 9), [1e5, 9e5]])
+def test_eps_has_its_unit_and_numbers_that_do_not_overlap(values):
+    ax = dbscan.sweep(POINTS, values, 3, metric="geo").plot()
+    ax.figure.canvas.draw()
+    assert ax.get_xlabel() == "eps (metres)"
+    texts = [text for text in ax.get_xticklabels(which="both") if text.get_text()]
+    boxes = [text.get_window_extent() for text in texts]
+    assert len(boxes) > 2
+    assert {box.count_overlaps(boxes) for box in boxes} == {1}
+
+
 @pytest.mark.parametrize("copies", [1, 9])
 def test_suggestion_plot_shows_the_curve_and_the_choice(copies):
     points = np.random.default_rng(0).normal(size=(100, 2)).repeat(copies, axis=0)

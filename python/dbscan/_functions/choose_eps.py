@@ -83,7 +83,8 @@ def sweep(
     problem.coordinates.check_rounding(min(values, default=np.inf))
     n_clusters, n_core, n_noise, n_largest = _engine.sweep(problem, values, min_pts, progress)
     share = n_largest / max(problem.rows, 1)
-    return Sweep(np.array(values, dtype=np.float64), n_clusters, n_core, n_noise, share)
+    unit = problem.settings.unit_of_eps
+    return Sweep(np.array(values, dtype=np.float64), n_clusters, n_core, n_noise, share, unit)
 
 
 def _check_eps_values(given: Any, settings: Settings) -> list[float]:

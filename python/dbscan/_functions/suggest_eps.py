@@ -100,7 +100,8 @@ def suggest_eps(
         steps = sorted({*range(-_MAX_STEPS, _MAX_STEPS + 1, 2), best - 1, best, best + 1})
         paired = {candidate(step): trial(step).paired for step in steps}
         ax = None if isinstance(plot, bool | np.bool_) else plot
-        plot_suggestion(_SHARES, curve, None if repeated else knee, paired, candidate(best), ax)
+        shown_knee, unit = None if repeated else knee, problem.settings.unit_of_eps
+        plot_suggestion(_SHARES, curve, shown_knee, paired, candidate(best), unit, ax)
     return candidate(best)
 
 

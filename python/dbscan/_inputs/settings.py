@@ -49,6 +49,12 @@ class Settings(NamedTuple):
             return self.period
         return tuple(np.divide(self.period, self.scale).tolist())
 
+    @property
+    def unit_of_eps(self) -> str:
+        """As the axis of a plot names it, or empty for the points' own."""
+        units = {"geo": "metres", "haversine": "radians", "cosine": "1 - cosine similarity"}
+        return units.get(self.metric, "scaled units" if self.scale else "")
+
     def check_eps(self, eps: object, name: str = "eps") -> float:
         """Check an eps, and that it can be in the units of the metric."""
         value = check_eps(eps, name)

@@ -10,6 +10,7 @@ from dbscan._plots.clusters import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from numpy.typing import NDArray
 
     from dbscan._results.sweep import Sweep
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _LEGEND_ABOVE: dict[str, Any] = {
     "loc": "lower center",
     "bbox_to_anchor": (0.5, 1),
-    "ncols": 4,
+    "ncols": 2,
     "frameon": False,
     "fontsize": "small",
 }
@@ -29,19 +30,26 @@ def plot_suggestion(
     knee: float | None,
     paired: dict[float, float],
     eps: float,
+    unit: str,
     ax: Axes | None,
 ) -> None:
     """Draw the sorted k-distances, and the share of pairs in one cluster at each eps tried."""
     ax = axes_or_new(ax)
-    ax.plot(100 * shares, curve, color="C0", label="points that are core (sorted k-distances)")
+    ax.plot(100 * shares, curve, color="C0", label="core points (k-distances)")
     if knee is not None:
         share = shares[np.searchsorted(curve, knee)]
         ax.plot(100 * share, knee, "o", color="C0", label=f"knee, {_rounded(knee)}")
     percentages = [100 * share for share in paired.values()]
-    ax.plot(percentages, list(paired), ".-", color="C1", label="pairs that share a cluster")
+    ax.plot(percentages, list(paired), ".-", color="C1", label="pairs in one cluster")
     ax.axhline(eps, color="0.2", linestyle="--", linewidth=1, label=f"suggested, {_rounded(eps)}")
-    ax.set(xlabel="share (%)", ylabel="eps", xlim=(-1, 101), ylim=(0, 1.05 * max(paired)))
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize="small")
+    # Nothing changes below the start of the curve, or once nearly all pairs share a cluster.
+    settled = min(tried for tried, share in paired.items() if share >= 0.99 * max(paired.values()))
+    low = min(curve[0], eps)
+    high = min(max(settled, curve[-1], eps), max(paired))
+    margin = 0.08 * (high - low or eps)
+    ax.set(xlabel="share (%)", xlim=(-1, 101), ylim=(max(low - margin, 0), high + margin))
+    _label_eps(ax.yaxis, unit)
+    ax.legend(**_LEGEND_ABOVE)
 
 
 def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
@@ -54,12 +62,16 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
     ax.plot(eps[order], n_noise[order], color="0.55", label="noise points")
     ax.set_yscale("symlog", linthresh=10)
     top = max(10, n_core.max(initial=0), n_noise.max(initial=0))
-    ticks = [0, 2, 4, 6, 8, *(10**power for power in range(1, len(str(top))))]
+    ticks = [
+        0,
+        *([2, 4, 6, 8] if top < 1000 else [5]),
+        *(10**power for power in range(1, len(str(top)))),
+    ]
     ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
     if eps.size and np.median(eps) < eps.max() / 3:  # They were spaced by ratio.
         ax.set_xscale("log")
-        ax.xaxis.set_major_formatter("{x:g}")
-    ax.set(xlabel="eps", ylabel="count", ylim=(-0.3, 1.5 * top))
+    _label_eps(ax.xaxis, sweep.unit)
+    ax.set(ylabel="count", ylim=(-0.3, 1.5 * top))
     ax.grid(alpha=0.25)
     shares = ax.twinx()
     shares.plot(eps[order], sweep.largest_share[order], "--", color="C1", label="largest cluster")
@@ -68,6 +80,21 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
     shares.yaxis.set_major_formatter("{x:.0%}")
     ax.legend(handles=[*ax.lines[-3:], *shares.lines], **_LEGEND_ABOVE)
     return ax
+
+
+def _label_eps(axis: Axis, unit: str) -> None:
+    """Few and plain numbers: on a short logarithmic axis, Matplotlib's own run into each other."""
+    from matplotlib import ticker
+
+    axis.set_label_text(f"eps ({unit})" if unit else "eps")
+    if axis.get_scale() == "log":
+        low, high = axis.get_view_interval()
+        steps = (1, 2, 5) if high < 50 * low else (1, 3) if high < 1000 * low else (1,)
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=7))
+        axis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter("{x:,.9g}")
 
 
 def _rounded(value: float) -> str:

@@ -39,11 +39,15 @@ class Predictor:
         self, points: Any, times: Any = None, groups: Any = None
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         new, problem, unmatched = self._check(points, times, groups)
-        key = problem.times and problem.times.values.dtype
-        if key not in self._nearest_indexes:
-            fitted = self._fitted
-            self._nearest_indexes[key] = _engine.NearestCore(problem, fitted.labels, fitted.core)
-        labels, distances, _ = self._nearest_indexes[key].nearest(new)
+        fitted, key = self._fitted, problem.times and problem.times.values.dtype
+        if fitted.precomputed:
+            self.predict(points, times, groups)  # It judges negative values by the fitted eps.
+            labels, distances = _nearest_column(fitted._replace(problem=problem), new)
+        else:
+            if key not in self._nearest_indexes:
+                index = _engine.NearestCore(problem, fitted.labels, fitted.core)
+                self._nearest_indexes[key] = index
+            labels, distances, _ = self._nearest_indexes[key].nearest(new)
         if unmatched is not None:
             labels[unmatched], distances[unmatched] = -1, np.inf
         return labels, distances
@@ -95,6 +99,16 @@ class SelectionPredictor(Predictor):
         labels = self._labels[rows]
         labels[distances > self._largest_eps[labels]] = -1
         return labels
+
+
+def _nearest_column(fitted: Fitted, new: Problem) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """For precomputed distances: the nearest border rule with no limit, and rows for labels."""
+    assert fitted.precomputed is not None
+    state = fitted.precomputed._replace(core_clusters=np.where(fitted.core, fitted.labels, -1))
+    problem = _with_border(fitted, "nearest").problem
+    rows = np.arange(problem.rows)
+    columns = _engine.PrecomputedPredictor(problem, sys.float_info.max, rows, state).predict(new)
+    return np.append(fitted.labels, -1)[columns], distances_at(new.data, columns).clip(min=0)
 
 
 def _with_border(fitted: Fitted, border: str) -> Fitted:

@@ -31,6 +31,7 @@ class Sweep:
     n_core: NDArray[np.int64]
     n_noise: NDArray[np.int64]
     largest_share: NDArray[np.float64]
+    unit: str = ""  # Of eps, if it is not that of the points.
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the counts against eps on `ax`, or on new Matplotlib axes, and return the axes."""

@@ -19,6 +19,7 @@ _ROWS_SHOWN = 20
 _MOST_COMPACT_AXES = 8
 _MOST_PRINTED_AXES = 4
 _LONGEST_KEY = 30
+_WIDEST_LINE = 120  # Past this, the extents are left out of the text.
 
 
 @dataclass(eq=False, repr=False)
@@ -103,10 +104,14 @@ class Table:
         return columns
 
     def __repr__(self) -> str:
-        lines = self._cells()
+        lines, notes = self._cells(), self._notes()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        text = ["  ".join(map(str.rjust, line, widths)) for line in lines]
-        return "\n".join(text + self._notes())
+        if (
+            sum(widths) + 2 * len(widths) > _WIDEST_LINE
+            and 0 < len(self.names) <= _MOST_PRINTED_AXES
+        ):
+            widths, notes = widths[: -len(self.names)], [*notes, "Not shown: low, high and extent"]
+        return "\n".join([*("  ".join(map(str.rjust, line, widths)) for line in lines), *notes])
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
