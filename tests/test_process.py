@@ -2,8 +2,10 @@
 
 import doctest
 import inspect
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,3 +152,10 @@ def test_a_fork_while_another_thread_reads_a_result():
         print(os.waitpid(child, 0)[1])
     """
     assert run_python(script) == "0"
+
+
+def test_input_that_another_thread_overwrites_gives_a_result_or_an_error():
+    script = Path(__file__).with_name("overwriting.py")
+    results, errors = map(int, subprocess.check_output([sys.executable, script]).split())
+    assert results > 0
+    assert errors > 0

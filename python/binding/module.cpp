@@ -1,5 +1,4 @@
 #include <dbscan/dbscan.hpp>
-#include <system_error>
 
 #include "hierarchy.hpp"
 #include "options.hpp"
@@ -7,15 +6,6 @@
 
 namespace dbscan::binding {
 namespace {
-
-/// A thread fails to start when there is no room for its stack, or for one more thread.
-void translate_thread_failure(std::exception_ptr failure) {
-  try {
-    std::rethrow_exception(std::move(failure));
-  } catch (const std::system_error& error) {
-    PyErr_Format(PyExc_MemoryError, "could not start a thread (%s); try threads=1", error.what());
-  }
-}
 
 const std::uint8_t* core_flags(const Vector<bool>& core, std::size_t rows) {
   return reinterpret_cast<const std::uint8_t*>(one_a_row(core, rows, "core"));
@@ -125,7 +115,6 @@ void bind_choose_eps(py::module_& module) {
 
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace dbscan::binding;
-  pybind11::register_local_exception_translator(translate_thread_failure);
   pybind11::register_local_exception<std::invalid_argument>(module, "RefusalError",
                                                             PyExc_ValueError);
   bind_options(module);

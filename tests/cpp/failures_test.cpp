@@ -1,7 +1,9 @@
-// Running out of memory or threads at any point is a clean error. This is a program of its own,
-// because it replaces operator new.
+// Running out of memory at any point is a clean error, running out of threads is no error at all,
+// and a call stays within its stated memory. This is a program of its own, because it replaces
+// operator new.
 
 #include <doctest/doctest.h>
+#include <malloc.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -9,6 +11,7 @@
 #include <functional>
 #include <new>
 #include <system_error>
+#include <thread>
 
 #include "random_problem.hpp"
 
@@ -20,6 +23,8 @@ enum class Shortage : std::uint8_t { memory, threads };
 std::atomic<std::int64_t> countdown = -1;
 std::atomic<Shortage> shortage = Shortage::memory;
 std::atomic<std::int64_t> live_blocks = 0;
+std::atomic<std::size_t> live_bytes = 0;
+std::atomic<std::size_t> peak_bytes = 0;
 
 void set_stack_size(std::size_t bytes) {
   pthread_attr_t attributes;
@@ -37,19 +42,22 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
   void* block = nullptr;
   if (posix_memalign(&block, alignment, bytes) != 0) throw std::bad_alloc();
   ++live_blocks;
+  const std::size_t live = live_bytes += malloc_usable_size(block);
+  for (std::size_t peak = peak_bytes; peak < live;) peak_bytes.compare_exchange_weak(peak, live);
   return block;
 }
 
 void release(void* block) {
-  if (block != nullptr) --live_blocks;
+  if (block == nullptr) return;
+  --live_blocks;
+  live_bytes -= malloc_usable_size(block);
   std::free(block);
 }
 
 /// Starts the shortage at the first allocation, then at the second, and so on. Each attempt must
-/// throw `Error` or give the right answer, and must free all that it took.
-template <class Error>
-void check_each_failure(Shortage kind, const std::function<Labels()>& call) {
-  const Labels expected = call();
+/// throw std::bad_alloc or give the right answer, and must free all that it took. Returns how many
+/// threw.
+int count_failures(Shortage kind, const std::function<Labels()>& call, const Labels& expected) {
   shortage = kind;
   int errors = 0;
   bool reached = true;
@@ -61,7 +69,7 @@ void check_each_failure(Shortage kind, const std::function<Labels()>& call) {
     countdown = first;
     try {
       right = call() == expected;
-    } catch (const Error&) {
+    } catch (const std::bad_alloc&) {
       failed = true;
     }
     reached = countdown.exchange(-1) < 0;
@@ -71,14 +79,22 @@ void check_each_failure(Shortage kind, const std::function<Labels()>& call) {
     REQUIRE(right);
     REQUIRE(leaked == 0);
     errors += failed ? 1 : 0;
-    if (kind == Shortage::threads && errors > 0 && !failed) break;  // All threads have started.
+    if (kind == Shortage::threads && first == 16) break;  // Threads are the first thing to start.
   }
-  CHECK(errors > 0);
+  return errors;
 }
 
 void check_shortages(const std::function<Labels()>& call) {
-  check_each_failure<std::bad_alloc>(Shortage::memory, call);
-  check_each_failure<std::system_error>(Shortage::threads, call);
+  const Labels expected = call();
+  CHECK(count_failures(Shortage::memory, call, expected) > 0);
+  CHECK(count_failures(Shortage::threads, call, expected) == 0);
+}
+
+/// The most memory that `call` holds at one time, its result included.
+std::size_t peak_memory(const std::function<void()>& call) {
+  const std::size_t before = peak_bytes = live_bytes.load();
+  call();
+  return peak_bytes - before;
 }
 
 /// Large enough for the engine to start threads, on each of its routes.
@@ -101,6 +117,12 @@ void operator delete(void* block, std::size_t) noexcept { release(block); }
 void operator delete[](void* block, std::size_t) noexcept { release(block); }
 void operator delete(void* block, std::align_val_t) noexcept { release(block); }
 void operator delete(void* block, std::size_t, std::align_val_t) noexcept { release(block); }
+
+TEST_CASE("no thread starts under the shortage of threads") {
+  set_stack_size(std::size_t{1} << 60U);
+  CHECK_THROWS_AS(std::thread([] {}).join(), std::system_error);
+  set_stack_size(std::size_t{1} << 23U);
+}
 
 TEST_CASE("cluster") {
   for (const Problem& problem : problems())
@@ -142,4 +164,26 @@ TEST_CASE("precomputed") {
     return dbscan::cluster_precomputed(dbscan::Points(zeros.data(), 1000, 1000), 1, 2, options)
         .labels;
   });
+}
+
+// The count includes the padding of large blocks, which is address space only.
+TEST_CASE("memory stays within the stated bound" * doctest::test_suite("memory")) {
+  for (const auto [rows, dims] :
+       {std::array<std::size_t, 2>{1'000'000, 2}, {200'000, 6}, {20'000, 128}}) {
+    Problem problem = clumps(rows, dims);
+    problem.settings.threads = 8;
+    const auto check = [&, rows = rows, dims = dims](std::size_t more_each,
+                                                     const std::function<void()>& call) {
+      INFO(problem);
+      const std::size_t peak = peak_memory(call);
+      MESSAGE(peak, " ", (rows * (32 + (8 * dims) + more_each)) + 16'000'000);
+      CHECK(peak > 8 * rows);
+      CHECK(peak <= (rows * (32 + (8 * dims) + more_each)) + 16'000'000);
+    };
+    check(0, [&] { (void)problem.cluster(); });
+    check(0, [&] { dbscan::k_distances(problem.points(), 10, problem.options()); });
+    check(96 + (8 * 10), [&] { dbscan::hierarchy(problem.points(), 10, problem.options()); });
+    problem.eps *= 100;
+    check(0, [&] { (void)problem.cluster(); });
+  }
 }

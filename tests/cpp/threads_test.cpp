@@ -10,6 +10,8 @@
 #include <thread>
 
 #include "random_problem.hpp"
+#include "table/usable_rows.hpp"
+#include "tree/columns.hpp"
 
 namespace {
 
@@ -19,6 +21,17 @@ unsigned more_than_cores() { return (2 * std::thread::hardware_concurrency()) + 
 std::vector<Problem> large_problems() {
   return {clumps(30'000, 2), clumps(10'000, 6), clumps(3'000, 48)};
 }
+
+struct Coordinates final : dbscan::detail::SplitCoordinates {
+  explicit Coordinates(const dbscan::Points& given) : points(given) {}
+  [[nodiscard]] std::size_t dims() const override { return points.columns; }
+  void read(std::span<const dbscan::detail::Row> rows, double* out,
+            std::size_t stride) const override {
+    dbscan::detail::read_rows(points, rows, out, stride);
+  }
+
+  dbscan::Points points;
+};
 
 }  // namespace
 
@@ -104,6 +117,25 @@ TEST_CASE("a callback stops every kind of call, and is not called again") {
     options.progress = [](double) -> bool { throw std::range_error("mine"); };
     CHECK_THROWS_WITH_AS(dbscan::cluster(points, problem.eps, 5, options), "mine",
                          std::range_error);
+  }
+}
+
+TEST_CASE("rows that change after the tree is built are refused") {
+  using namespace dbscan::detail;
+  for (Problem& problem : large_problems()) {
+    Team team(problem.options(), 3);
+    const Coordinates coordinates(problem.points());
+    const Tree tree(usable_rows({problem.points(), {}}, dbscan::Nan::raise, team), coordinates,
+                    nullptr, team);
+    const auto store = [&] {
+      const auto read = [&](std::span<const Row> rows, double* out) {
+        coordinates.read(rows, out, problem.dims);
+      };
+      Columns<double>(tree, problem.dims, team, read).check_fit(tree);
+    };
+    CHECK_NOTHROW(store());
+    std::fill_n(&problem.values[tree.row(tree.size() - 1) * problem.dims], problem.dims, -9999);
+    CHECK_THROWS_AS(store(), std::invalid_argument);
   }
 }
 

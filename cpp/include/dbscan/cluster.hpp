@@ -32,8 +32,8 @@ struct Output {
 /// Clusters `points`. Two points are neighbours if they are at most `eps` apart, and a point is
 /// core if it has at least `min_pts` neighbours, itself included.
 ///
-/// Throws std::invalid_argument for bad input, std::bad_alloc if memory runs out,
-/// std::system_error if a thread cannot start, and `Cancelled`. Calls may run concurrently.
+/// Throws std::invalid_argument for bad input, std::bad_alloc if memory runs out, and `Cancelled`.
+/// If a thread cannot start, the call goes on with fewer. Calls may run concurrently.
 Result cluster(const Points& points, double eps, std::int64_t min_pts, const Options& options = {});
 
 /// The same, into the caller's buffers. Returns the number of clusters.

@@ -63,8 +63,8 @@ struct Options {
   /// Clusters with fewer rows, borders included, become noise.
   std::size_t min_cluster_size = 1;
   Nan nan = Nan::raise;
-  /// At most this many threads. 0 means the CPUs that the process may use, capped by the
-  /// environment variable OMP_NUM_THREADS.
+  /// At most this many threads. 0 means the CPUs that the process may use, capped by its
+  /// container's CPU quota and by the environment variable OMP_NUM_THREADS.
   unsigned threads = 0;
   /// Takes the fraction done, on the calling thread, about 20 times a second and with 1 at the
   /// end. Returning false throws `Cancelled` from the call; its own exceptions pass through.

@@ -4,6 +4,7 @@
 
 #include "hierarchy/spanning_tree.hpp"
 #include "hierarchy/sweep.hpp"
+#include "parallel/filled_vector.hpp"
 #include "search/core_distances.hpp"
 #include "search/search_profile.hpp"
 #include "table/checks.hpp"
@@ -49,7 +50,7 @@ std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
   Team team(options, 2 * useful_threads(points));
 
   RowList rows = data.usable_rows(options.nan, team);
-  std::vector<double> distances(points.rows, HUGE_VAL);
+  std::vector<double> distances = filled_vector(points.rows, HUGE_VAL, team);
   if (rows.size > 0) {
     const SearchProfile profile = nearest_profile(data, rows.span(), min_pts, team);
     with_index(data, std::move(rows), profile, 0.1, team, [&](const Index& index) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "dbscan/borders.hpp"
+#include "parallel/filled_vector.hpp"
 #include "search/search_profile.hpp"
 #include "search/stored_index.hpp"
 #include "table/checks.hpp"
@@ -98,7 +99,7 @@ class Predictor::State {
     data.weights = nullptr;
     Team team(options, useful_threads(points));
     RowList rows = data.usable_rows(settings_.nan, team);
-    std::vector<std::int64_t> labels(points.rows, noise);
+    std::vector<std::int64_t> labels = filled_vector(points.rows, noise, team);
     if (core_ && rows.size > 0) {
       team.progress().begin_stage(0.3);
       const Index queries(data, std::move(rows), core_->stored.index(), team);

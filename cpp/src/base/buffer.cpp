@@ -10,9 +10,9 @@ namespace dbscan::detail {
 
 Block::Block(std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   if (bytes >= huge_page / 2) {
-    // The padding is address space only. A last page that would be mostly empty stays small.
+    // The padding that aligns the block is never written, so it takes no memory. If a last huge
+    // page would be mostly empty, that part of the block gets ordinary pages.
     const std::size_t pages = (bytes + (huge_page / 2)) / huge_page;
     std::size_t space = std::max(bytes, pages * huge_page) + huge_page;
     void* allocation = ::operator new(space);

@@ -6,6 +6,8 @@
 
 namespace dbscan::detail {
 
+inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
 /// Uninitialised memory. A large block is backed by huge pages where the system has them: page
 /// faults and TLB misses would otherwise be a third of the time in two dimensions.
 class Block {

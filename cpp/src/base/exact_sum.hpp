@@ -76,7 +76,8 @@ class ExactSum {
   }
 
  private:
-  // Digits have room to grow, so carries wait until the sign is asked for.
+  // A digit holds 30 bits in a 64-bit integer. The spare bits absorb 2^32 additions, so carries are
+  // only worked out in `reaches`.
   static constexpr unsigned digit_bits = 30;
   static constexpr std::uint64_t base = 1ULL << digit_bits;
 

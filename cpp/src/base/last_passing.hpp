@@ -11,7 +11,8 @@ namespace dbscan::detail {
 /// It takes a few steps if `guess` is a few roundings away, and at most 128.
 template <class Test>
 double last_passing(double guess, const Test& passes) {
-  // Doubles that are not negative have the order of their bits.
+  // Doubles that are not negative are in the same order as their bits. So this is a search over
+  // integers: steps that double find an interval round the answer, and bisection does the rest.
   constexpr auto top = std::bit_cast<std::uint64_t>(std::numeric_limits<double>::infinity());
   const auto test = [&](std::uint64_t bits) {
     return bits == 0 || (bits <= top && passes(std::bit_cast<double>(bits)));

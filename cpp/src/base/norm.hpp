@@ -64,8 +64,8 @@ static V add_axis(const V& reduced, const V& difference) {
   }
 }
 
-/// The shorter of two ways along a periodic axis: `straight`, or round the axis but for `skipped`.
-/// An infinite period gives `straight`, even if the subtraction gives NaN.
+/// The shorter of two ways along a periodic axis: `straight`, or `period - skipped` the other way
+/// round. An infinite period gives `straight`, even if the subtraction gives NaN.
 template <class V>
 static V shorter_way(const V& straight, const V& skipped, const V& period) {
   const V round = period - skipped;

@@ -61,7 +61,7 @@ class UnionFind {
     }
   }
 
-  /// Starts to load what joins will need of a leaf's worth of items.
+  /// Prefetches what `join` reads for the `leaf_capacity` items from `first` on.
   void prefetch_from(Item first) const {
     DBSCAN_ASSERT(rows_ != nullptr);
     for (std::size_t i = 0; i < leaf_capacity; i += cache_line / sizeof(Item)) {

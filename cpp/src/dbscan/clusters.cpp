@@ -4,8 +4,9 @@ namespace dbscan::detail {
 
 void Numbering::assign_numbers() {
   size_ = 0;
-  for (std::size_t i = 0; i < marks_.size(); ++i)
+  for (std::size_t i = 0; i < marks_.size(); ++i) {
     before_[i] = std::exchange(size_, size_ + count(marks_[i]));
+  }
 }
 
 Clusters number_clusters(const Tree& tree, Buffer<Mask> core, CoreComponents components,

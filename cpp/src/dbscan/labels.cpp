@@ -25,8 +25,9 @@ void write_leaf(Output output, const Tree& tree, NodeId leaf, const LeafLabels& 
     prefetch(&output.labels[ahead[slot]]);
     output.labels[rows[slot]] = labels[slot] != no_label ? labels[slot] : noise;
   }
-  for (std::size_t slot = 0; output.core != nullptr && slot < rows.size(); ++slot)
+  for (std::size_t slot = 0; output.core != nullptr && slot < rows.size(); ++slot) {
     output.core[rows[slot]] = (core >> slot) & 1U;
+  }
 }
 
 }  // namespace

@@ -17,8 +17,9 @@ std::size_t drop_small_clusters(Output output, std::size_t rows, std::size_t n_c
   team.for_each(rows, grain, [&](std::size_t row) {
     if (output.labels[row] == noise) return;
     auto& size = clusters[static_cast<std::size_t>(output.labels[row])];
-    if (size.load(std::memory_order_relaxed) < min_size)
+    if (size.load(std::memory_order_relaxed) < min_size) {
       size.fetch_add(1, std::memory_order_relaxed);
+    }
   });
   std::uint32_t kept = 0;
   for (auto& cluster : clusters) {

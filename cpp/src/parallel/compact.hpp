@@ -12,8 +12,8 @@
 namespace dbscan::detail {
 
 /// Stream compaction. It numbers those items of [0, size) that pass `keep(i)` from 0, in their
-/// order, and calls `move(i, number)` for each. Both run in parallel, and every call of `keep`
-/// comes before any of `move`. Returns how many items were kept.
+/// order, and calls `move(i, number)` for each. Both run in parallel. `keep` is called once for
+/// each item, before any call of `move`. Returns how many items were kept.
 template <class Keep, class Move>
 std::size_t compact(std::size_t size, Team& team, const Keep& keep, const Move& move) {
   constexpr std::size_t masks_per_piece = 128;

@@ -1,38 +1,27 @@
 #include "parallel/team.hpp"
 
-#include <cmath>
-#include <cstdlib>
+#include <array>
+#include <chrono>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "base/assert.hpp"
+#include "parallel/cpus.hpp"
 
 namespace dbscan::detail {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Loops follow each other within microseconds, and waking a thread costs tens of them.
+// How long an idle thread polls before it sleeps. Loops follow each other within microseconds, and
+// waking a thread costs tens of them.
 constexpr auto spin_time = std::chrono::microseconds(300);
+
+// This bit of `inside_` is set while helpers may still enter the loop.
 constexpr std::uint32_t open = 1U << 31U;
+
 constexpr std::size_t most_threads = 1024;
 
-/// Unwinds a member after another has failed.
+/// Stops the work of a member after another has failed. It never reaches the caller.
 struct Abandoned : std::exception {};
-
-std::size_t usable_cpus() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
-std::size_t default_threads() {
-  const char* text = std::getenv("OMP_NUM_THREADS");
-  const std::size_t cap = text != nullptr ? std::strtoul(text, nullptr, 10) : 0;
-  return cap > 0 ? std::min(cap, usable_cpus()) : usable_cpus();
-}
 
 /// Whether `ready` came true within a short busy wait.
 template <class Ready>
@@ -48,33 +37,75 @@ bool spin_until(const Ready& ready) {
 }  // namespace
 
 Team::Team(const Options& options, std::size_t useful) : progress_(options.progress) {
-  std::size_t members = std::min(useful, most_threads);
-  if (members > 1)
-    members = std::min(members, options.threads > 0 ? options.threads : default_threads());
-  shares_ = std::vector<Share>(std::max<std::size_t>(members, 1));
-  helpers_.reserve(shares_.size() - 1);
+  if (useful > 1) {
+    size_ =
+        std::min({useful, most_threads, options.threads > 0 ? options.threads : default_threads()});
+  }
+  shares_ = std::vector<Share>(size_);
+  first_helper_ = start_helper(1);
+  if (!first_helper_.joinable()) size_ = 1;
+}
+
+Team::~Team() {
+  if (!first_helper_.joinable()) return;
+  dismissed_ = true;
+  wake_helpers();
+  first_helper_.join();
+}
+
+/// Returns an empty thread if the team has no such member, or if the system cannot start it.
+std::thread Team::start_helper(std::size_t member) noexcept {
+  if (member >= size_ || dismissed_) return {};
   try {
-    while (size() < members) helpers_.emplace_back([this, member = size()] { serve(member); });
-  } catch (...) {
-    dismiss();
-    throw;
+    return std::thread([this, member] { serve(member); });
+  } catch (const std::exception&) {
+    return {};
   }
 }
 
-Team::~Team() { dismiss(); }
+// Starting a thread takes tens of microseconds. So each helper starts two more, and meanwhile the
+// caller gets on with the work.
+void Team::serve(std::size_t member) {
+  std::array others{start_helper(2 * member), start_helper((2 * member) + 1)};
+  for (std::uint32_t seen = 0;;) {
+    const auto has_changed = [&] { return round_ != seen; };
+    if (!spin_until(has_changed)) {
+      std::unique_lock lock(mutex_);
+      round_changed_.wait(lock, has_changed);
+    }
+    seen = round_;
+    if (dismissed_) break;
+    if (!enter_loop()) continue;
+    take_pieces(member);
+    --inside_;
+  }
+  for (std::thread& other : others) {
+    if (other.joinable()) other.join();
+  }
+}
 
-void Team::dismiss() noexcept {
-  if (helpers_.empty()) return;
-  dismissed_ = true;
-  ++round_;
-  round_.notify_all();
-  for (auto& helper : helpers_) helper.join();
+void Team::wake_helpers() {
+  {
+    const std::scoped_lock lock(mutex_);
+    ++round_;
+  }
+  round_changed_.notify_all();
+}
+
+// A helper may enter only while the loop is open. So the caller never waits for one that has not
+// started, or that the system has not yet scheduled.
+bool Team::enter_loop() {
+  for (std::uint32_t inside = inside_; (inside & open) != 0;) {
+    if (inside_.compare_exchange_weak(inside, inside + 1)) return true;
+  }
+  return false;
 }
 
 void Team::run(const Loop& loop) {
+  DBSCAN_ASSERT(loop.grain > 0);
   loop_ = loop;
   const std::size_t pieces = (loop.count + loop.grain - 1) / loop.grain;
-  const bool shared = !helpers_.empty() && pieces > 1;
+  const bool shared = size_ > 1 && pieces > 1;
   share_count_ = shared && loop.order != Order::backwards_as_a_whole ? size() : 1;
   for (std::size_t i = 0; i < share_count_; ++i) {
     shares_[i].first = pieces * i / share_count_;
@@ -82,9 +113,8 @@ void Team::run(const Loop& loop) {
     shares_[i].taken.store(0, std::memory_order_relaxed);
   }
   if (shared) {
-    seats_ = open;
-    ++round_;
-    round_.notify_all();
+    inside_ = open;
+    wake_helpers();
   }
   take_pieces(0);
   if (shared) await_helpers();
@@ -92,22 +122,6 @@ void Team::run(const Loop& loop) {
   if (failed_) {
     failed_ = false;
     std::rethrow_exception(std::exchange(failure_, nullptr));
-  }
-}
-
-// A helper takes a seat only while the loop is open, so the caller never waits for one that the
-// system has not yet scheduled.
-void Team::serve(std::size_t member) {
-  for (std::uint32_t seen = 0;;) {
-    if (!spin_until([&] { return round_ != seen; })) round_.wait(seen);
-    seen = round_;
-    if (dismissed_) return;
-    std::uint32_t seats = seats_;
-    while ((seats & open) != 0 && !seats_.compare_exchange_weak(seats, seats + 1)) {
-    }
-    if ((seats & open) == 0) continue;
-    take_pieces(member);
-    --seats_;
   }
 }
 
@@ -130,10 +144,11 @@ void Team::take_pieces(std::size_t member) noexcept {
   }
 }
 
+/// Closes the loop, and waits for the pieces that helpers have in hand. Reports go on meanwhile.
 void Team::await_helpers() {
-  seats_ &= ~open;
-  if (spin_until([&] { return seats_ == 0; })) return;
-  while (seats_ != 0) {
+  inside_ &= ~open;
+  if (spin_until([&] { return inside_ == 0; })) return;
+  while (inside_ != 0) {
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     try {
       if (!failed_) checkpoint();
@@ -149,8 +164,9 @@ void Team::fail() noexcept {
 
 double Team::fraction_taken() const {
   std::size_t taken = 0;
-  for (std::size_t i = 0; i < share_count_; ++i)
+  for (std::size_t i = 0; i < share_count_; ++i) {
     taken += std::min(shares_[i].taken.load(), shares_[i].size);
+  }
   return std::min(1.0, static_cast<double>(taken * loop_.grain) /
                            static_cast<double>(std::max<std::size_t>(loop_.count, 1)));
 }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <dbscan/options.hpp>
 #include <exception>
+#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -15,7 +17,8 @@
 namespace dbscan::detail {
 
 /// The threads of one call, and its progress. They start with the call and end with it, so there
-/// is no global state for `fork` or for concurrent calls to trip over. The caller is member 0.
+/// is no global state for `fork` or for concurrent calls to trip over. The caller is member 0, and
+/// the other members are its *helpers*.
 class Team {
  public:
   /// `useful` is how many threads the job can keep busy; for small input that is one.
@@ -24,7 +27,9 @@ class Team {
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
 
-  [[nodiscard]] std::size_t size() const { return helpers_.size() + 1; }
+  /// How many threads the work is planned for. If the system cannot start them all, those that do
+  /// start take over the work of the others.
+  [[nodiscard]] std::size_t size() const { return size_; }
 
   [[nodiscard]] Progress& progress() { return progress_; }
 
@@ -38,8 +43,8 @@ class Team {
   /// Calls `work(first, last)` on pieces of [0, count), each `grain` long but for the last. The
   /// first exception stops the others and is rethrown here.
   ///
-  /// Each member starts on its own share of the pieces, and then helps with the others'. So from
-  /// loop to loop it mostly meets what is in its own cache.
+  /// Each member starts on its own share of the pieces, so from loop to loop it mostly meets data
+  /// that is in its own cache. Then it steals pieces from the other shares.
   template <class Work>
   void for_ranges(std::size_t count, std::size_t grain, const Work& work,
                   Order order = Order::forwards) {
@@ -77,23 +82,32 @@ class Team {
   };
 
   void run(const Loop& loop);
+  std::thread start_helper(std::size_t member) noexcept;
   void serve(std::size_t member);
+  void wake_helpers();
+  bool enter_loop();
   void take_pieces(std::size_t member) noexcept;
   [[nodiscard]] double fraction_taken() const;
   void await_helpers();
   void fail() noexcept;
-  void dismiss() noexcept;
 
   Progress progress_;
-  std::vector<std::thread> helpers_;
+  std::size_t size_ = 1;
+  std::thread first_helper_;  // It starts and joins the others.
   std::vector<Share> shares_;
   std::size_t share_count_ = 0;
   Loop loop_{};
   std::exception_ptr failure_;  // Written by whichever member sets `failed_`.
   std::atomic<bool> failed_ = false;
   std::atomic<bool> dismissed_ = false;
-  std::atomic<std::uint32_t> round_ = 0;  // Rises when a loop opens, to wake the helpers.
-  std::atomic<std::uint32_t> seats_ = 0;  // The helpers inside the loop, plus `open` while it is.
+
+  // Idle helpers poll `round_`, and every member writes `inside_`. So neither shares a cache line
+  // with the fields above, which are read for each piece.
+  alignas(128) std::atomic<std::uint32_t> round_ =
+      0;  // It rises when a loop opens, and at the end.
+  alignas(128) std::atomic<std::uint32_t> inside_ = 0;  // The helpers in the loop, plus `open`.
+  std::mutex mutex_;  // `round_` changes only under it, so no sleeping helper misses a change.
+  std::condition_variable round_changed_;
 };
 
 }  // namespace dbscan::detail

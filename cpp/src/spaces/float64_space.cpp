@@ -70,7 +70,9 @@ class Float64Space final : public Space {
   bool store(const Tree& tree, Team& team) override {
     columns_ = {tree, dims(), team, [&](std::span<const Row> rows, double* out) {
                   data_.read(rows, out, data_.dims(), tree.ahead_of(rows));
+                  check_still_finite({out, rows.size() * data_.dims()});
                 }};
+    columns_.check_fit(tree);
     return true;
   }
 

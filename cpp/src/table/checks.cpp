@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "table/read_rows.hpp"
+
 namespace dbscan::detail {
 namespace {
 
@@ -43,6 +45,12 @@ void check_eps(double eps) {
 
 void check_min_pts(std::int64_t min_pts) {
   if (min_pts < 1) refuse("min_pts must be at least 1, not ", min_pts);
+}
+
+void check_still_finite(std::span<const double> values) {
+  if (!all_usable(Points(values.data(), values.size(), 1), 0, values.size())) {
+    refuse_changed_input();
+  }
 }
 
 void check_rows(std::size_t rows) {
@@ -97,8 +105,9 @@ void FittedShape::check_new(const Points& points, const Options& options) const 
   if (options.times.index() != time_kind_) {
     refuse("times must be given if they were fitted, and only then, and be of the same kind");
   }
-  if ((options.groups != nullptr) != has_groups_)
+  if ((options.groups != nullptr) != has_groups_) {
     refuse("groups must be given if they were fitted, and only then");
+  }
 }
 
 }  // namespace dbscan::detail

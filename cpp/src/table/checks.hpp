@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <dbscan/options.hpp>
 #include <dbscan/points.hpp>
+#include <span>
 
 #include "base/errors.hpp"
 
@@ -12,6 +13,14 @@ namespace dbscan::detail {
 void check_eps(double eps);
 void check_min_pts(std::int64_t min_pts);
 void check_rows(std::size_t rows);
+
+/// Refuses a call whose input was found to differ between two reads.
+[[noreturn]] inline void refuse_changed_input() {
+  refuse("points changed during the call; pass a copy if another thread or process writes to it");
+}
+
+/// Refuses the call unless `values`, which were finite when they were first read, still are.
+void check_still_finite(std::span<const double> values);
 
 /// Refuses the options that have no meaning in the choice of eps.
 void check_eps_options(const Points& points, const Options& options);

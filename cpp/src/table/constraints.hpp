@@ -5,12 +5,14 @@
 #include <dbscan/options.hpp>
 #include <variant>
 
+#include "base/assert.hpp"
 #include "base/ids.hpp"
 #include "base/norm.hpp"
 
 namespace dbscan::detail {
 
-/// One value a row, in which neighbours differ by at most `tolerance`.
+/// A column of times or groups. Two rows can be neighbours only if their values differ by at most
+/// `tolerance`.
 template <class Stored, class Compared>
 struct Constraint {
   using Value = Compared;
@@ -59,6 +61,8 @@ struct Constraints {
   /// Whether row `a` here and row `b` of `other`, which has the same kinds of constraint, may be
   /// neighbours. The tolerances are those of `other`.
   [[nodiscard]] bool allow(Row a, const Constraints& other, Row b) const {
+    DBSCAN_ASSERT((groups == nullptr) == (other.groups == nullptr));
+    DBSCAN_ASSERT(times.index() == other.times.index());
     bool allowed = groups == nullptr || groups[a] == other.groups[b];
     for_times([&]<class Kind>(const Kind& ours) {
       other.for_times([&]<class OtherKind>(const OtherKind& theirs) {

@@ -27,10 +27,12 @@ CopiedRows::CopiedRows(const Table& given, std::span<const Row> rows, Team& team
   };
   Constraints& constraints = table_.constraints;
   if (constraints.groups != nullptr) copy_column(constraints.groups, groups_);
-  if (auto* times = std::get_if<RealTimes>(&constraints.times))
+  if (auto* times = std::get_if<RealTimes>(&constraints.times)) {
     copy_column(times->values, real_times_);
-  if (auto* times = std::get_if<IntegerTimes>(&constraints.times))
+  }
+  if (auto* times = std::get_if<IntegerTimes>(&constraints.times)) {
     copy_column(times->values, integer_times_);
+  }
 }
 
 }  // namespace dbscan::detail

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/assert.hpp"
 #include "base/buffer.hpp"
 #include "base/errors.hpp"
 #include "base/prefetch.hpp"
@@ -79,7 +80,7 @@ void for_values(const std::byte* start, Count count, std::ptrdiff_t stride, cons
 /// Returns 1 for a value that cannot be used, else 0. A NaN or an infinity has all its exponent
 /// bits set, so adding one to the exponent carries into the sign bit.
 template <class T>
-std::uint32_t flaw(T value) {
+std::uint32_t is_unusable(T value) {
   constexpr std::int64_t exact = std::int64_t{1} << 53U;
   if constexpr (std::is_same_v<T, double>) {
     const auto high = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(value) >> 32U);
@@ -93,17 +94,16 @@ std::uint32_t flaw(T value) {
   }
 }
 
-/// Whether `is_flawed(value)` is 0 for every value in rows [first, last). It reads them in the
+/// Whether `fails(value)` is 0 for every value in rows [first, last). It reads them in the
 /// order that suits their layout.
-template <class IsFlawed>
-bool none_flawed(const Points& points, std::size_t first, std::size_t last,
-                 const IsFlawed& is_flawed) {
+template <class Fails>
+bool none_fails(const Points& points, std::size_t first, std::size_t last, const Fails& fails) {
   return with_type(points.scalar, [&]<class T>(T) {
-    std::uint32_t flaws = 0;
+    std::uint32_t failures = 0;
     const auto scan = [&](const std::byte* start, std::size_t count, std::ptrdiff_t stride) {
       std::uint32_t found = 0;
-      for_values<T>(start, count, stride, [&](std::size_t, T value) { found |= is_flawed(value); });
-      flaws |= found;
+      for_values<T>(start, count, stride, [&](std::size_t, T value) { found |= fails(value); });
+      failures |= found;
     };
     const auto columns = static_cast<std::ptrdiff_t>(points.columns);
     if (points.row_stride == columns * points.column_stride) {
@@ -118,7 +118,7 @@ bool none_flawed(const Points& points, std::size_t first, std::size_t last,
         scan(start_of(points, row), points.columns, points.column_stride);
       }
     }
-    return flaws == 0;
+    return failures == 0;
   });
 }
 
@@ -126,9 +126,11 @@ bool none_flawed(const Points& points, std::size_t first, std::size_t last,
 
 void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride,
                const Row* ahead) {
+  DBSCAN_ASSERT(stride >= points.columns || rows.size() <= 1);
   with_type(points.scalar, [&]<class T>(T) {
     with_dims(points.columns, [&, points](auto dims) {
       for (const Row row : rows) {
+        DBSCAN_ASSERT(row < points.rows);
         if (ahead != nullptr) {
           const std::byte* start = start_of(points, *ahead++);
           prefetch(start);
@@ -143,14 +145,14 @@ void read_rows(const Points& points, std::span<const Row> rows, double* out, std
 }
 
 bool all_usable(const Points& points, std::size_t first, std::size_t last) {
-  return none_flawed(points, first, last, [](auto value) { return flaw(value); });
+  return none_fails(points, first, last, [](auto value) { return is_unusable(value); });
 }
 
 bool all_in_range(const Points& points, std::size_t first, std::size_t last, double least,
                   double most) {
   // Every type but float64 lies within the range of float32.
   if (points.scalar != Scalar::float64 && least <= 0x1p-149 && most >= 0x1p128) return true;
-  return none_flawed(points, first, last, [=](auto value) {
+  return none_fails(points, first, last, [=](auto value) {
     const double size = std::abs(static_cast<double>(value));
     return static_cast<std::uint32_t>((size != 0 && size < least) || size > most);
   });

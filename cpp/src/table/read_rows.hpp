@@ -25,7 +25,7 @@ void with_dims(std::size_t dims, const Work& work) {
 }
 
 /// Writes the values of `rows` to `out` as float64, each row `stride` values after the last.
-/// Meanwhile it starts to load as many rows from `ahead`, if given.
+/// If `ahead` is given, it also prefetches as many of the rows that are listed there.
 void read_rows(const Points& points, std::span<const Row> rows, double* out, std::size_t stride,
                const Row* ahead = nullptr);
 

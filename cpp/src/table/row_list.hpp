@@ -28,7 +28,8 @@ RowList rows_where(std::span<const Row> rows, Team& team, const Test& test) {
   return kept;
 }
 
-/// Up to `count` of `rows`, spread evenly but with no period that sorted data could share.
+/// Up to `count` of `rows`, spread evenly. The steps between them vary, so that rows in a repeating
+/// pattern, such as a grid, cannot all be sampled at the same point of it.
 std::vector<Row> sample_of(std::span<const Row> rows, std::size_t count);
 
 }  // namespace dbscan::detail

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/errors.hpp"
+#include "table/checks.hpp"
 #include "table/read_rows.hpp"
 
 namespace dbscan::detail {
@@ -25,11 +26,12 @@ bool all_rows_usable(const Table& table, std::size_t first, std::size_t last) {
 }
 
 /// Refuses an unusable row, unless it may be left out.
-void judge_unusable(const Table& table, Row row, Nan nan) {
+void refuse_or_leave_out(const Table& table, Row row, Nan nan) {
   std::vector<double> values(table.points.columns);
   read_rows(table.points, {&row, 1}, values.data(), values.size());
-  const auto flawed = std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); });
-  if (flawed == values.end() && !all_usable(table.points, row, row + 1)) {
+  const auto not_finite =
+      std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); });
+  if (not_finite == values.end() && !all_usable(table.points, row, row + 1)) {
     refuse("points has an integer beyond 2^53 in row ", row, "; subtract an origin first");
   }
   if (nan == Nan::noise) return;
@@ -37,9 +39,10 @@ void judge_unusable(const Table& table, Row row, Nan nan) {
     refuse(argument, " has ", std::isnan(value) ? "NaN" : "infinity", " in row ", row,
            "; remove such rows, or set nan to \"noise\" to label them -1");
   };
-  if (flawed != values.end()) complain("points", *flawed);
+  if (not_finite != values.end()) complain("points", *not_finite);
   if (!all_finite(table.weights, row, row + 1)) complain("weights", table.weights[row]);
-  complain("times", real_times(table)[row]);
+  if (!all_finite(real_times(table), row, row + 1)) complain("times", real_times(table)[row]);
+  refuse_changed_input();
 }
 
 /// Lists the usable rows of [first, last) at `out`.
@@ -54,7 +57,7 @@ std::span<Row> list_usable(const Table& table, Row first, Row last, Nan nan, Row
       if (all_rows_usable(table, row, row + 1)) {
         ++count;
       } else if (nan == Nan::raise || table.points.scalar >= Scalar::int8) {
-        judge_unusable(table, row, nan);
+        refuse_or_leave_out(table, row, nan);
       }
     }
   }
@@ -92,7 +95,8 @@ RowList usable_rows(const Table& table, Nan nan, Team& team, const RowCheck& che
     try {
       sizes[piece] = list_piece(piece);
     } catch (const std::invalid_argument&) {
-      sizes[piece] = refused;  // Threads find faults in any order. The loop below meets the first.
+      // Threads find faults in any order, so the loop below finds the first one again.
+      sizes[piece] = refused;
     }
   });
   std::vector<std::size_t> starts(sizes.size());

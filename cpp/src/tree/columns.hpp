@@ -5,6 +5,7 @@
 
 #include "base/norm.hpp"
 #include "simd/kernels.hpp"
+#include "table/checks.hpp"
 #include "table/read_rows.hpp"
 #include "tree/tree.hpp"
 
@@ -39,6 +40,18 @@ class Columns {
 
   [[nodiscard]] ColumnsView<T> view() const {
     return {nodes_, values_.data(), boxes_.data(), dims_};
+  }
+
+  /// Refuses the call if another thread has changed the rows since they were checked and `tree`
+  /// was built on them. Boxes would then prune nothing, and a search would seem to hang. The values
+  /// must be the tree's first coordinates, or a rounding of them that keeps their order.
+  void check_fit(const Tree& tree) const {
+    const auto is_clean = [&](const Tree::Split& split) {
+      const T* left = &boxes_[tree[split.node].children * dims_ * 2];
+      const T* right = left + (2 * dims_);
+      return split.axis >= dims_ || left[dims_ + split.axis] <= right[split.axis];
+    };
+    if (!std::ranges::all_of(tree.top_splits(), is_clean)) refuse_changed_input();
   }
 
  private:

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/assert.hpp"
 #include "tree/keys.hpp"
 
 // Under another name, our copy cannot clash with a program's own nanoflann of another version.
@@ -18,7 +19,8 @@ class DistinctRows {
   DistinctRows(std::span<const double> sample, std::size_t dims)
       : values_(sample.begin(), sample.end()) {
     // Within these limits no side of a box overflows, and none is so short that it stops shrinking.
-    for (double& x : values_) x = std::abs(x) < 0x1p-960 ? 0 : std::clamp(x, -0x1p1020, 0x1p1020);
+    // A NaN, which another thread may have written into the caller's table, becomes 0.
+    for (double& x : values_) x = std::abs(x) >= 0x1p-960 ? std::clamp(x, -0x1p1020, 0x1p1020) : 0;
     rows_.reserve(sample.size() / dims);
     for (std::size_t i = 0; i < values_.size(); i += dims) rows_.push_back(&values_[i]);
     std::ranges::sort(rows_, [dims](const double* a, const double* b) {
@@ -61,14 +63,14 @@ KdKeys::KdKeys(std::span<const double> sample, std::size_t dims)
     : dims_(dims), cuts_(1), paths_(1) {
   const DistinctRows rows(sample, dims);
   const KdTree tree(static_cast<int>(dims), rows, nanoflann::KDTreeSingleIndexAdaptorParams(1));
-  copy_cuts(*tree.root_node_, 0, 0, Key{1} << 31U);
+  copy_cuts(*tree.root_node_, 0, 0, Key{1} << (key_bits - 1));
 }
 
-/// `turn` is the bit of the key that the cut at `node` sets, or 0 if the key is full.
+/// `bit` is the bit of the key that the cut at `node` sets, or 0 if the key is full.
 template <class KdNode>
-void KdKeys::copy_cuts(const KdNode& node, std::uint32_t id, Key path, Key turn) {
+void KdKeys::copy_cuts(const KdNode& node, std::uint32_t id, Key path, Key bit) {
   paths_[id] = path;
-  if (node.child1 == nullptr || turn == 0) {
+  if (node.child1 == nullptr || bit == 0) {
     cuts_[id] = {HUGE_VAL, 0, id};
     return;
   }
@@ -78,18 +80,27 @@ void KdKeys::copy_cuts(const KdNode& node, std::uint32_t id, Key path, Key turn)
                next};
   cuts_.resize(next + 2);
   paths_.resize(next + 2);
-  copy_cuts(*node.child1, next, path, turn >> 1U);
-  copy_cuts(*node.child2, next + 1, path | turn, turn >> 1U);
+  copy_cuts(*node.child1, next, path, bit >> 1U);
+  copy_cuts(*node.child2, next + 1, path | bit, bit >> 1U);
+}
+
+std::size_t KdKeys::axis_of(Key key, Key bit) const {
+  DBSCAN_ASSERT(bit != 0);
+  std::uint32_t at = 0;
+  for (Key above = Key{1} << (key_bits - 1); above != bit; above >>= 1U) {
+    at = cuts_[at].next + ((key & above) != 0 ? 1 : 0);
+  }
+  return cuts_[at].axis;
 }
 
 // Several rows go down together, with no branch on their values, so that their loads overlap.
-void KdKeys::operator()(const double* places, std::span<Key> keys) const {
+void KdKeys::operator()(const double* coordinates, std::span<Key> keys) const {
   constexpr std::size_t together = 8;
   for (std::size_t first = 0; first < keys.size(); first += together) {
     std::array<const double*, together> row{};
     std::array<std::uint32_t, together> at{};
     for (std::size_t i = 0; i < together; ++i) {
-      row[i] = places + (std::min(first + i, keys.size() - 1) * dims_);
+      row[i] = coordinates + (std::min(first + i, keys.size() - 1) * dims_);
     }
     for (std::uint32_t moved = 1; moved != 0;) {
       moved = 0;
@@ -101,8 +112,9 @@ void KdKeys::operator()(const double* places, std::span<Key> keys) const {
         at[i] = next;
       }
     }
-    for (std::size_t i = 0; i < together && first + i < keys.size(); ++i)
+    for (std::size_t i = 0; i < together && first + i < keys.size(); ++i) {
       keys[first + i] = paths_[at[i]];
+    }
   }
 }
 

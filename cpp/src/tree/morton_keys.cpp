@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <limits>
 
+#include "base/assert.hpp"
 #include "base/norm.hpp"
 #include "tree/keys.hpp"
 
@@ -18,8 +20,9 @@ Key spread(Key x) {
   } else {
     constexpr Key kept = [] {
       Key mask = 0;
-      for (unsigned i = 0; i < bits_each(Dims); ++i)
+      for (unsigned i = 0; i < bits_each(Dims); ++i) {
         mask |= 1U << ((i / Run * Run * Dims) + (i % Run));
+      }
       return mask;
     }();
     return spread<Dims, Run / 2>((x | (x << (Run * (Dims - 1)))) & kept);
@@ -34,6 +37,7 @@ std::size_t MortonKeys::sample_size(std::size_t rows) {
 
 // Rows outside the sample's cube fall in its outermost cells, and get new keys if they crowd there.
 MortonKeys::MortonKeys(std::span<const double> sample, std::size_t dims) : dims_(dims) {
+  DBSCAN_ASSERT(dims >= 1 && dims <= most_dims && sample.size() >= dims);
   double half_side = std::numeric_limits<double>::min();
   for (std::size_t axis = 0; axis < dims; ++axis) {
     double low = sample[axis];
@@ -48,15 +52,19 @@ MortonKeys::MortonKeys(std::span<const double> sample, std::size_t dims) : dims_
   inverse_side_ = 0.5 / half_side;
 }
 
+std::size_t MortonKeys::axis_of(Key /*key*/, Key bit) const {
+  return dims_ - 1 - (static_cast<std::size_t>(std::countr_zero(bit)) % dims_);
+}
+
 template <std::size_t Dims>
-void MortonKeys::interleave(const double* places, std::span<Key> keys) const {
+void MortonKeys::interleave(const double* coordinates, std::span<Key> keys) const {
   constexpr auto cells = static_cast<double>(1U << bits_each(Dims));
   const auto corner = corner_;
   const double inverse_side = inverse_side_;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     Key key = 0;
     for (std::size_t axis = 0; axis < Dims; ++axis) {
-      const double cell = (places[(i * Dims) + axis] - corner[axis]) * inverse_side * cells;
+      const double cell = (coordinates[(i * Dims) + axis] - corner[axis]) * inverse_side * cells;
       const auto inside = static_cast<std::int32_t>(smaller(larger(cell, 0.0), cells - 1));
       key = (key << 1U) | spread<Dims>(static_cast<Key>(inside));
     }
@@ -64,11 +72,11 @@ void MortonKeys::interleave(const double* places, std::span<Key> keys) const {
   }
 }
 
-void MortonKeys::operator()(const double* places, std::span<Key> keys) const {
-  if (dims_ == 1) interleave<1>(places, keys);
-  if (dims_ == 2) interleave<2>(places, keys);
-  if (dims_ == 3) interleave<3>(places, keys);
-  if (dims_ == 4) interleave<4>(places, keys);
+void MortonKeys::operator()(const double* coordinates, std::span<Key> keys) const {
+  if (dims_ == 1) interleave<1>(coordinates, keys);
+  if (dims_ == 2) interleave<2>(coordinates, keys);
+  if (dims_ == 3) interleave<3>(coordinates, keys);
+  if (dims_ == 4) interleave<4>(coordinates, keys);
 }
 
 }  // namespace dbscan::detail

@@ -31,8 +31,8 @@ struct LabelRange {
 struct NodeLabels {
   explicit NodeLabels(const Tree& tree) : of(tree.size()), in(tree.node_count()) {}
 
-  /// `label_leaf(leaf, out)` writes the labels of a leaf's points to `out`, and returns their
-  /// range.
+  /// Sets all the labels. `label_leaf(leaf, out)` writes those of one leaf's points to `out`, and
+  /// returns their range.
   template <class LabelLeaf>
   void assign(const Tree& tree, Team& team, const LabelLeaf& label_leaf) {
     tree.bottom_up(
@@ -40,8 +40,8 @@ struct NodeLabels {
         [&](NodeId node, NodeId left, NodeId right) { (in[node] = in[left]).include(in[right]); });
   }
 
-  Buffer<Label> of;       // By position.
-  Buffer<LabelRange> in;  // By node.
+  Buffer<Label> of;       // The label of each position.
+  Buffer<LabelRange> in;  // The range of labels in each node.
 };
 
 }  // namespace dbscan::detail

@@ -1,201 +1,211 @@
 #include "tree/splitter.hpp"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <bit>
 
-#include "base/prefetch.hpp"
+#include "base/assert.hpp"
 
 namespace dbscan::detail {
 namespace {
 
-// Only coordinates such as 1, 2, 4, 8, ... go this deep. Halving by count takes the rest.
-constexpr unsigned max_depth = max_tree_depth - 64;
-constexpr unsigned max_digit_bits = 11;
-constexpr std::size_t max_morton_dims = 4;
-constexpr std::size_t line_entries = cache_line / (sizeof(Key) + sizeof(Row));
-constexpr std::size_t short_range = 4096;
+// Only coordinates such as 1, 2, 4, 8, ... go this deep. From here on, ranges are halved by count.
+constexpr unsigned deepest_sort = max_tree_depth - 64;
+
+// The limits on the rows in a piece of the team's work. The upper one keeps a call quick to cancel.
+constexpr std::size_t least_piece = 2048;
+constexpr std::size_t most_piece = std::size_t{1} << 20U;
 
 }  // namespace
 
-Splitter::Splitter(std::span<Row> order, const SplitCoordinates& layout, const std::int64_t* groups,
-                   std::size_t solo_size, Team& team)
-    : order_(order),
-      layout_(layout),
+Splitter::Splitter(std::span<Row> rows, const SplitCoordinates& coordinates,
+                   const std::int64_t* groups, Team& team)
+    : keyed_(rows),
+      coordinates_(coordinates),
+      dims_(coordinates.dims()),
       groups_(groups),
-      solo_size_(solo_size),
-      team_(team),
-      keys_(order.size()),
-      sorted_(order.size() + line_entries) {}
+      team_(team) {}
+
+/// The highest bit in which the keys differ, if they are sorted on it, and otherwise 0.
+Key Splitter::splitting_bit(const Range& range) {
+  if (range.sorted_from == key_bits) return 0;
+  const Key* keys = keyed_.keys() + range.first;
+  return std::bit_floor((keys[0] ^ keys[range.size - 1]) >> range.sorted_from) << range.sorted_from;
+}
+
+bool Splitter::is_ready(const Range& range) {
+  return splitting_bit(range) != 0 || range.next_source == KeySource::none ||
+         range.depth >= deepest_sort;
+}
+
+/// In many dimensions, full leaves are worth more than the last few splits being clean.
+bool Splitter::prefers_full_leaves(const Range& range) const {
+  return dims_ > MortonKeys::most_dims && range.next_source >= KeySource::coordinates &&
+         range.size <= 8 * leaf_capacity;
+}
 
 std::pair<Range, Range> Splitter::split(Range range) {
-  const Key* keys = &keys_[range.first];
-  const auto sorted_difference = [&] {
-    return range.sorted_from == 32 ? 0 : (keys[0] ^ keys[range.size - 1]) >> range.sorted_from;
-  };
-  if (sorted_difference() == 0 && !range.inseparable && range.depth < max_depth) {
-    Key differing = range.keyed ? differing_bits(range) : 0;
-    if (differing == 0) differing = rekey(range);
-    if (differing != 0) sort_by_digit(range, differing);
-  }
-
-  ++range.depth;
-  Range right = range;
+  DBSCAN_ASSERT(range.size > leaf_capacity && is_ready(range));
+  const Key* keys = keyed_.keys() + range.first;
+  const Key bit = splitting_bit(range);
   Position cut = range.size / 2;
-  const Key difference = sorted_difference();
-  if (difference != 0) {
-    const Key turn = std::bit_floor(difference) << range.sorted_from;
-    cut = static_cast<Position>(
-        std::partition_point(keys, keys + range.size, [&](Key key) { return (key & turn) == 0; }) -
-        keys);
+  if (bit != 0) {
+    const auto is_left = [&](Key key) { return (key & bit) == 0; };
+    cut = static_cast<Position>(std::partition_point(keys, keys + range.size, is_left) - keys);
   }
-  // In many dimensions, full leaves are worth more than the last few cuts being clean.
-  if (difference == 0 ||
-      (layout_.dims() > max_morton_dims && range.one_group && range.size <= 8 * leaf_capacity)) {
+  if (bit == 0 || prefers_full_leaves(range)) {
     constexpr Position leaf = leaf_capacity;
     cut = leaf * std::clamp<Position>((cut + (leaf / 2)) / leaf, 1, (range.size - 1) / leaf);
   }
+  ++range.depth;
+  Range right = range;
   range.size = cut;
-  right.first += range.size;
-  right.size -= range.size;
+  right.first += cut;
+  right.size -= cut;
   return {range, right};
 }
 
-std::size_t Splitter::pieces_of(const Range& range) const {
-  if (range.size <= solo_size_) return 1;
-  const std::size_t fair_share = std::min<std::size_t>(2 * team_.size(), range.size / 2048);
-  return team_.size() > 1 || range.size > (1U << 20U)
-             ? std::max<std::size_t>({fair_share, range.size >> 20U, 1})
-             : 1;
+std::optional<std::size_t> Splitter::split_axis(const Range& range) {
+  const Key bit = splitting_bit(range);
+  if (bit == 0 || range.key_maker == nullptr || prefers_full_leaves(range)) return std::nullopt;
+  const Key key = keyed_.keys()[range.first];
+  if (const auto* keys = std::get_if<MortonKeys>(range.key_maker)) return keys->axis_of(key, bit);
+  if (const auto* keys = std::get_if<KdKeys>(range.key_maker)) return keys->axis_of(key, bit);
+  return std::nullopt;
 }
 
-/// Calls `work(piece, first, last)` on the pieces of `range`.
-template <class Work>
-void Splitter::for_pieces(const Range& range, const Work& work) {
-  const std::size_t pieces = pieces_of(range);
-  const auto run = [&](std::size_t i) {
-    work(i, range.first + (range.size * i / pieces), range.first + (range.size * (i + 1) / pieces));
-  };
-  pieces == 1 ? run(0) : team_.for_each(pieces, 1, run);
-}
-
-template <class Keyer>
-void Splitter::assign_keys(const Range& range, const Keyer& keyer) {
-  constexpr std::size_t room = 2048;
-  const std::size_t batch = std::clamp<std::size_t>(room / layout_.dims(), 1, 256);
-  for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    Scratch<double, room> places(batch * layout_.dims());
-    for (std::size_t done = 1; first < last; first += batch, ++done) {
-      const std::size_t count = std::min(batch, last - first);
-      layout_.read(order_.subspan(first, count), places.data(), layout_.dims());
-      keyer(places.data(), std::span(&keys_[first], count));
-      if (done % 256 == 0) team_.checkpoint();
-    }
-  });
-}
-
-Key Splitter::differing_bits(const Range& range) {
-  std::atomic<Key> differing = 0;
-  for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    Key found = 0;
-    for (std::size_t i = first; i < last; ++i) found |= keys_[i] ^ keys_[range.first];
-    differing.fetch_or(found, std::memory_order_relaxed);
-  });
-  return differing;
-}
-
-/// Gives the rows new keys, and returns the bits in which they differ.
-Key Splitter::rekey(Range& range) {
-  range.keyed = true;
-  range.sorted_from = 32;
-  if (!range.one_group) {
-    key_by_group(range);
-    if (const Key differing = differing_bits(range); differing != 0) return differing;
-    range.one_group = true;
+// A step finds the bits in which the keys differ, makes new keys if there are none, and sorts.
+void Splitter::refine(Range& range) {
+  Step step(range);
+  if (range.has_keys) scan_keys(step, range.interval());
+  if (step.differing() == 0) {
+    fit_keys(step);
+    assign_keys(step, range.interval());
   }
+  if (const auto digit = choose_digit(step)) keyed_.sort(range.interval(), *digit);
+}
 
-  const std::size_t dims = layout_.dims();
-  const bool morton = dims <= max_morton_dims;
-  const auto rows = sample_of(order_.subspan(range.first, range.size),
+void Splitter::refine_together(std::span<Range> ranges) {
+  std::size_t rows = 0;
+  for (const Range& range : ranges) rows += range.size;
+  const std::size_t piece_size =
+      team_.size() == 1 ? most_piece
+                        : std::clamp(rows / (2 * team_.size()), least_piece, most_piece);
+  std::vector<Step*> steps;
+  for (Range& range : ranges) {
+    steps.push_back(&team_steps_.emplace_front(range));
+    steps.back()->pieces = std::max<std::size_t>((range.size + (piece_size / 2)) / piece_size, 1);
+  }
+  const auto for_pieces = [&](const std::vector<Step*>& chosen, auto work) {
+    std::vector<std::pair<Step*, Interval>> pieces;
+    for (Step* step : chosen) {
+      for (std::size_t i = 0; i < step->pieces; ++i) {
+        pieces.emplace_back(step, step->range.interval().part(i, step->pieces));
+      }
+    }
+    team_.for_each(pieces.size(), 1,
+                   [&](std::size_t i) { (this->*work)(*pieces[i].first, pieces[i].second); });
+  };
+
+  std::vector<Step*> chosen = steps;
+  std::erase_if(chosen, [](const Step* step) { return !step->range.has_keys; });
+  for_pieces(chosen, &Splitter::scan_keys);
+
+  chosen = steps;
+  std::erase_if(chosen, [](const Step* step) { return step->differing() != 0; });
+  team_.for_each(chosen.size(), 1, [&](std::size_t i) { fit_keys(*chosen[i]); });
+  for_pieces(chosen, &Splitter::assign_keys);
+  for (Step* step : chosen) step->range.key_maker = &step->key_maker;
+
+  std::vector<KeyedRows::Task> sorts;
+  for (Step* step : steps) {
+    if (const auto digit = choose_digit(*step)) {
+      sorts.push_back({step->range.interval(), *digit, step->pieces});
+    }
+  }
+  keyed_.sort(sorts, team_);
+}
+
+void Splitter::scan_keys(Step& step, Interval interval) {
+  Key set = 0;
+  Key clear = 0;
+  for (const Key key : std::span(keyed_.keys() + interval.first, interval.size())) {
+    set |= key;
+    clear |= ~key;
+  }
+  step.seen.fetch_or(set | (std::uint64_t{clear} << key_bits), std::memory_order_relaxed);
+}
+
+/// Prepares to give the range new keys.
+void Splitter::fit_keys(Step& step) {
+  Range& range = step.range;
+  step.seen.store(0, std::memory_order_relaxed);
+  range.has_keys = true;
+  range.sorted_from = key_bits;
+  range.key_maker = nullptr;
+  if (range.next_source < KeySource::coordinates) return;
+
+  const bool morton = dims_ <= MortonKeys::most_dims;
+  const auto rows = sample_of(keyed_.rows(range.interval()),
                               morton ? MortonKeys::sample_size(range.size)
-                                     : KdKeys::sample_size(range.size, dims, pieces_of(range) > 1));
-  std::vector<double> sample(rows.size() * dims);
-  layout_.read(rows, sample.data(), dims);
-  morton ? assign_keys(range, MortonKeys(sample, dims)) : assign_keys(range, KdKeys(sample, dims));
-  if (const Key differing = differing_bits(range); differing != 0) return differing;
-
-  // The sample held only copies of one row. Part those from whatever else there is.
-  assign_keys(range, [&](const double* places, std::span<Key> keys) {
-    for (Key& key : keys) {
-      key = std::equal(places, places + dims, sample.data()) ? 0 : 1;
-      places += dims;
-    }
-  });
-  const Key differing = differing_bits(range);
-  range.inseparable = differing == 0;
-  return differing;
-}
-
-/// The key is the highest 32 bits in which the groups of the range differ.
-void Splitter::key_by_group(const Range& range) {
-  const auto group_at = [&](std::size_t i) {
-    return static_cast<std::uint64_t>(groups_[order_[i]]);
-  };
-  std::atomic<std::uint64_t> differing = 0;
-  for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    std::uint64_t found = 0;
-    for (std::size_t i = first; i < last; ++i) found |= group_at(i) ^ group_at(range.first);
-    differing.fetch_or(found, std::memory_order_relaxed);
-  });
-  const auto shift = static_cast<unsigned>(std::bit_width(differing >> 32U));
-  for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last; ++i) keys_[i] = static_cast<Key>(group_at(i) >> shift);
-  });
-}
-
-/// A counting sort on the highest differing bits: enough of them to leave about 8 rows a bucket.
-void Splitter::sort_by_digit(Range& range, Key differing) {
-  const auto top = static_cast<unsigned>(std::bit_width(differing));
-  const unsigned bits =
-      std::min({top, max_digit_bits, static_cast<unsigned>(std::bit_width(range.size / 16))});
-  const unsigned shift = top - bits;
-  const std::size_t buckets = std::size_t{1} << bits;
-  const auto digit = [shift, buckets](Key key) { return (key >> shift) & (buckets - 1); };
-  const std::size_t pieces = pieces_of(range);
-  Scratch<Position, std::size_t{1} << max_digit_bits> counters(pieces * buckets);
-  Position* const next = counters.data();
-
-  for_pieces(range, [&](std::size_t piece, std::size_t first, std::size_t last) {
-    Position* counts = next + (piece * buckets);
-    std::fill_n(counts, buckets, 0);
-    for (std::size_t i = first; i < last; ++i) ++counts[digit(keys_[i])];
-  });
-  Position start = 0;
-  for (std::size_t bucket = 0; bucket < buckets; ++bucket) {
-    for (std::size_t i = bucket; i < pieces * buckets; i += buckets)
-      start += std::exchange(next[i], start);
+                                     : KdKeys::sample_size(range.size, dims_, step.pieces > 1));
+  std::vector<double> sample(rows.size() * dims_);
+  coordinates_.read(rows, sample.data(), dims_);
+  if (range.next_source == KeySource::equality) {
+    step.common_row.assign(sample.data(), sample.data() + dims_);
+  } else if (morton) {
+    step.key_maker.emplace<MortonKeys>(sample, dims_);
+  } else {
+    step.key_maker.emplace<KdKeys>(sample, dims_);
   }
-  // A short range is sorted in memory that is in the cache already.
-  std::array<Entry, short_range + line_entries> nearby;
-  Entry* const sorted = range.size <= short_range ? nearby.data() : &sorted_[range.first];
-  for_pieces(range, [&, digit](std::size_t piece, std::size_t first, std::size_t last) {
-    Position* places = next + (piece * buckets);
-    for (std::size_t i = first; i < last; ++i) {
-      const Entry entry{keys_[i], order_[i]};
-      Entry* place = sorted + places[digit(entry.key)]++;
-      *place = entry;
-      prefetch(place + line_entries);
-    }
-  });
-  for_pieces(range, [&](std::size_t, std::size_t first, std::size_t last) {
-    const Entry* entry = sorted + (first - range.first);
-    for (std::size_t i = first; i < last; ++i, ++entry) {
-      keys_[i] = entry->key;
-      order_[i] = entry->row;
-    }
-  });
-  range.sorted_from = static_cast<std::uint8_t>(shift);
+}
+
+template <class MakeKeys>
+void Splitter::keys_from_coordinates(Interval interval, const MakeKeys& make_keys) {
+  constexpr std::size_t room = 2048;
+  const std::size_t batch = std::clamp<std::size_t>(room / dims_, 1, 256);
+  Scratch<double, room> values(batch * dims_);
+  for (std::size_t first = interval.first, done = 1; first < interval.last; first += batch) {
+    const Interval some{first, std::min(first + batch, interval.last)};
+    coordinates_.read(keyed_.rows(some), values.data(), dims_);
+    make_keys(values.data(), std::span(keyed_.keys() + first, some.size()));
+    if (done++ % 256 == 0) team_.checkpoint();
+  }
+}
+
+void Splitter::assign_keys(Step& step, Interval interval) {
+  const KeySource source = step.range.next_source;
+  if (source < KeySource::coordinates) {
+    const unsigned shift = source == KeySource::group_high_bits ? key_bits : 0;
+    std::ranges::transform(keyed_.rows(interval), keyed_.keys() + interval.first, [&](Row row) {
+      return static_cast<Key>(static_cast<std::uint64_t>(groups_[row]) >> shift);
+    });
+  } else if (const auto* morton = std::get_if<MortonKeys>(&step.key_maker)) {
+    keys_from_coordinates(interval, *morton);
+  } else if (const auto* kd = std::get_if<KdKeys>(&step.key_maker)) {
+    keys_from_coordinates(interval, *kd);
+  } else {
+    keys_from_coordinates(interval, [&](const double* row, std::span<Key> keys) {
+      for (Key& key : keys) {
+        key = std::equal(row, row + dims_, step.common_row.data()) ? 0 : 1;
+        row += dims_;
+      }
+    });
+  }
+  scan_keys(step, interval);
+}
+
+/// The digit to sort on, unless even the new keys are all equal. It notes the outcome in the range.
+std::optional<Digit> Splitter::choose_digit(Step& step) {
+  Range& range = step.range;
+  if (step.differing() == 0) {
+    range.has_keys = false;
+    range.next_source = static_cast<KeySource>(static_cast<int>(range.next_source) + 1);
+    return std::nullopt;
+  }
+  if (range.next_source == KeySource::equality) range.next_source = KeySource::coordinates;
+  const Digit digit(step.differing(), range.size);
+  range.sorted_from = static_cast<std::uint8_t>(digit.shift);
+  return digit;
 }
 
 }  // namespace dbscan::detail

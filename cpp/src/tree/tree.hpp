@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/assert.hpp"
 #include "base/buffer.hpp"
 #include "base/node.hpp"
 #include "parallel/team.hpp"
@@ -12,7 +13,7 @@
 
 namespace dbscan::detail {
 
-/// The coordinates by which a tree gathers near rows. They decide its speed, never an answer.
+/// The coordinates on which a tree splits its rows. They decide its speed, never an answer.
 class SplitCoordinates {
  public:
   virtual ~SplitCoordinates() = default;
@@ -25,8 +26,8 @@ class SplitCoordinates {
 /// and boxes are in `Columns`.
 class Tree {
  public:
-  /// `rows` must not be empty. Rows of different `groups`, if given, are parted first.
-  Tree(RowList rows, const SplitCoordinates& layout, const std::int64_t* groups, Team& team);
+  /// If `groups` is given, the first splits separate the rows of different groups.
+  Tree(RowList rows, const SplitCoordinates& coordinates, const std::int64_t* groups, Team& team);
 
   /// Gives the rows back, so that another tree can be built on them.
   RowList take_rows() && { return {std::move(order_), size()}; }
@@ -36,9 +37,9 @@ class Tree {
   [[nodiscard]] const Node* nodes() const { return nodes_.data(); }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] bool is_leaf(NodeId id) const { return nodes_[id].children == 0; }
-  /// Children come in pairs, after the root.
+  /// The root is node 0, and after it each left child is followed by its right sibling.
   static bool is_left(NodeId id) { return id % 2 == 1; }
-  /// From left to right.
+  /// All the leaves, from left to right.
   [[nodiscard]] std::span<const NodeId> leaves() const {
     return {leaves_.data(), (node_count_ + 1) / 2};
   }
@@ -49,11 +50,21 @@ class Tree {
     return {&order_[nodes_[id].first], nodes_[id].size};
   }
 
-  /// As many rows as `rows`, which are a node's, from a little further on: those to prefetch.
+  /// The rows to prefetch while `rows`, which are a node's, are being read. They are as many, and
+  /// lie a little further on.
   [[nodiscard]] const Row* ahead_of(std::span<const Row> rows) const {
     return rows.data() + std::min<std::size_t>(2 * leaf_capacity, order_.data() + size() -
                                                                       (rows.data() + rows.size()));
   }
+
+  /// An inner node whose left child has no coordinate above any of its right child's on `axis`.
+  struct Split {
+    NodeId node;
+    std::size_t axis;
+  };
+
+  /// The splits of that kind in the top levels of the tree.
+  [[nodiscard]] std::span<const Split> top_splits() const { return top_splits_; }
 
   /// Calls `work(leaf)` for each leaf, in parallel.
   template <class Work>
@@ -62,11 +73,12 @@ class Tree {
         team, [&](std::span<const NodeId> run) { std::ranges::for_each(run, std::cref(work)); });
   }
 
-  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel. All but the last have at least
-  /// `shortest`, which may be up to 32.
+  /// Calls `work(leaves)` on runs of adjacent leaves, in parallel. Each run but the last has at
+  /// least `shortest` leaves.
   template <class Work>
   void for_leaf_runs(Team& team, const Work& work, std::size_t shortest = 2,
                      Team::Order order = Team::Order::forwards) const {
+    DBSCAN_ASSERT(shortest >= 1 && shortest <= 32);
     team.for_ranges(
         leaves().size(),
         std::clamp<std::size_t>(leaves().size() / (64 * team.size()),
@@ -78,23 +90,23 @@ class Tree {
   /// Calls `at_leaf(leaf)` or `at_inner_node(node, left, right)` for each node, after its children.
   template <class AtLeaf, class AtInnerNode>
   void bottom_up(Team& team, const AtLeaf& at_leaf, const AtInnerNode& at_inner_node) const {
-    const auto fork = [&](NodeId id) {
+    const auto visit_inner = [&](NodeId id) {
       at_inner_node(id, nodes_[id].children, nodes_[id].children + 1);
     };
-    team.for_each(branches_.size(), 1, [&](std::size_t i) {
-      const Branch& branch = branches_[i];
+    team.for_each(subtrees_.size(), 1, [&](std::size_t i) {
+      const Subtree& subtree = subtrees_[i];
       for (NodeId node :
-           leaves().subspan(branch.first_leaf, (branch.last - branch.first + 2) / 2)) {
+           leaves().subspan(subtree.first_leaf, (subtree.last - subtree.first + 2) / 2)) {
         at_leaf(node);
-        while (node != branch.root && !is_left(node)) fork(node = nodes_[node].parent);
+        while (node != subtree.root && !is_left(node)) visit_inner(node = nodes_[node].parent);
       }
     });
-    for (const NodeId id : trunk_) fork(id);
+    for (const NodeId id : top_nodes_) visit_inner(id);
   }
 
  private:
   /// A subtree that one thread builds. Below its root lie the nodes [first, last).
-  struct Branch {
+  struct Subtree {
     NodeId root;
     NodeId first;
     NodeId last;
@@ -105,8 +117,9 @@ class Tree {
   Buffer<Node> nodes_;
   Buffer<NodeId> leaves_;
   std::size_t node_count_ = 0;
-  std::vector<Branch> branches_;
-  std::vector<NodeId> trunk_;  // The forks above the branches, children first.
+  std::vector<Subtree> subtrees_;
+  std::vector<NodeId> top_nodes_;  // The inner nodes above the subtrees, children first.
+  std::vector<Split> top_splits_;
 };
 
 }  // namespace dbscan::detail

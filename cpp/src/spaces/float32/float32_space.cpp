@@ -50,6 +50,7 @@ class Float32Space final : public Space {
     rows_.columns = {tree, dims(), team, [&](std::span<const Row> rows, float* out) {
                        round_leaf(rows, tree.ahead_of(rows), out, on_lattice);
                      }};
+    rows_.columns.check_fit(tree);
     float extent = 0;
     for (const float corner : std::span(rows_.columns.view().boxes, 2 * dims()))
       extent = larger(extent, std::abs(corner));

@@ -54,7 +54,7 @@ Panel Directions::times(const Matrix& left, const Panel& right) const {
 
 Panel Directions::times(const Matrix& left, const Panel& right, Team& team) const {
   Panel product(left.rows * panel_width);
-  team.for_ranges(left.rows, 32, [&](std::size_t first, std::size_t last) {
+  team.for_ranges(left.rows, 16, [&](std::size_t first, std::size_t last) {
     Matrix part = left;
     part.values += first * left.row_step;
     part.rows = last - first;

@@ -32,6 +32,11 @@ class Directions {
     kernels_->multiply(rows, panels_[panel].data(), out);
   }
 
+  /// The same for the newest panel, with the whole team.
+  [[nodiscard]] Panel project_on_last(const Matrix& rows, Team& team) const {
+    return times(rows, panels_.back(), team);
+  }
+
   /// How far `project` can be off in one coordinate, once settled, for a row of `width` values that
   /// is no longer than 2^15: each product of a sum is rounded at most `width` times.
   static double error(std::size_t width) {

@@ -25,15 +25,20 @@ struct Sample {
 
   [[nodiscard]] Matrix matrix() const { return {floats.data(), rows, width, width, 1}; }
 
-  void subtract_mean() {
-    std::vector<float> sums(width);
-    for (std::size_t i = 0; i < rows * width; i += width) {
-      for (std::size_t k = 0; k < width; ++k) sums[k] += floats[i + k];
-    }
-    const float share = 1 / static_cast<float>(rows);
-    for (std::size_t i = 0; i < rows * width; i += width) {
-      for (std::size_t k = 0; k < width; ++k) floats[i + k] -= sums[k] * share;
-    }
+  void subtract_mean(Team& team) {
+    constexpr std::size_t columns_each = 32;
+    std::vector<float> mean(width);
+    team.for_ranges(width, columns_each, [&](std::size_t first, std::size_t last) {
+      std::array<float, columns_each> sums{};
+      for (std::size_t i = first; i < rows * width; i += width) {
+        for (std::size_t k = 0; k < last - first; ++k) sums[k] += floats[i + k];
+      }
+      const float share = 1 / static_cast<float>(rows);
+      for (std::size_t k = first; k < last; ++k) mean[k] = sums[k - first] * share;
+    });
+    team.for_each(rows, 32, [&](std::size_t i) {
+      for (std::size_t k = 0; k < width; ++k) floats[(i * width) + k] -= mean[k];
+    });
   }
 
   std::size_t rows;
@@ -49,17 +54,21 @@ class TrialPairs {
   explicit TrialPairs(std::size_t rows) : half_(rows / 2), squares_(half_ * half_) {}
 
   /// Adds the directions [first, first + count) of a panel of coordinates.
-  void add(const Panel& coordinates, std::size_t first, std::size_t count) {
-    std::vector<float> others(half_);
-    for (std::size_t k = first; k < first + count; ++k) {
-      for (std::size_t j = 0; j < half_; ++j)
-        others[j] = coordinates[(((2 * j) + 1) * panel_width) + k];
-      for (std::size_t i = 0; i < half_; ++i) {
-        const float x = coordinates[(2 * i * panel_width) + k];
-        for (std::size_t j = 0; j < half_; ++j)
-          squares_[(i * half_) + j] += (x - others[j]) * (x - others[j]);
+  void add(const Panel& coordinates, std::size_t first, std::size_t count, Team& team) {
+    std::vector<float> others(count * half_);
+    for (std::size_t j = 0; j < half_; ++j) {
+      for (std::size_t k = 0; k < count; ++k) {
+        others[(k * half_) + j] = coordinates[(((2 * j) + 1) * panel_width) + first + k];
       }
     }
+    team.for_each(half_, 8, [&](std::size_t i) {
+      for (std::size_t k = 0; k < count; ++k) {
+        const float x = coordinates[(2 * i * panel_width) + first + k];
+        const float* y = &others[k * half_];
+        for (std::size_t j = 0; j < half_; ++j)
+          squares_[(i * half_) + j] += (x - y[j]) * (x - y[j]);
+      }
+    });
   }
 
   [[nodiscard]] double share_within(double length) const {
@@ -75,12 +84,14 @@ class TrialPairs {
 };
 
 /// The step at which int8 holds nearly all of the rows.
-float int8_step_for(const float* values, std::size_t rows, std::size_t width) {
+float int8_step_for(const float* values, std::size_t rows, std::size_t width, Team& team) {
   std::vector<float> extents(rows);
-  for (std::size_t i = 0; i < rows; ++i) {
+  team.for_each(rows, rows_per_piece(width), [&](std::size_t i) {
+    float extent = 0;
     for (std::size_t k = 0; k < width; ++k)
-      extents[i] = larger(extents[i], std::abs(values[(i * width) + k]));
-  }
+      extent = larger(extent, std::abs(values[(i * width) + k]));
+    extents[i] = extent;
+  });
   std::ranges::sort(extents);
   return std::max(extents[rows * 15 / 16] / 127, 1.0F);
 }
@@ -98,7 +109,7 @@ struct Remainder {
 
 Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sample& trial,
                        const Quantiser& quantiser, double radius, double int8_step,
-                       const Kernels& kernels) {
+                       const Kernels& kernels, Team& team) {
   const auto product = [&](std::size_t i, std::size_t j) -> double {
     return kernels.dot(&trial.vectors[i * trial.width], &trial.vectors[j * trial.width],
                        trial.width);
@@ -109,25 +120,37 @@ Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sam
   const double limit = (radius * quantiser.scale()) + quantiser.slack();
   const double whole_limit = trial.is_exact ? quantiser.exact_length(radius * radius) : limit;
   const double int8_limit = limit + (int8_step * int8_slack(trial.width));
+  struct Partners {
+    std::vector<Row> near;
+    double in_int8 = 0;
+  };
+  std::vector<Partners> partners(trial.rows / 2);  // Of each even row, among the odd ones.
+  team.for_each(partners.size(), 4, [&](std::size_t i) {
+    Partners found;
+    for (std::size_t j = 1; j < trial.rows; j += 2) {
+      const double square = squares[2 * i] + squares[j] - (2 * product(2 * i, j));
+      if (square <= whole_limit * whole_limit) found.near.push_back(rows[j]);
+      found.in_int8 += square <= int8_limit * int8_limit ? 1 : 0;
+    }
+    partners[i] = std::move(found);
+  });
   double in_int8 = 0;
   std::vector<std::array<Row, 2>> near;
-  for (std::size_t i = 0; i + 1 < trial.rows; i += 2) {
-    for (std::size_t j = 1; j < trial.rows; j += 2) {
-      const double square = squares[i] + squares[j] - (2 * product(i, j));
-      if (square <= whole_limit * whole_limit) near.push_back({rows[i], rows[j]});
-      in_int8 += square <= int8_limit * int8_limit ? 1 : 0;
-    }
+  for (std::size_t i = 0; i < partners.size(); ++i) {
+    for (const Row other : partners[i].near) near.push_back({rows[2 * i], other});
+    in_int8 += partners[i].in_int8;
   }
   const std::size_t checks = std::min<std::size_t>(near.size(), 64);
   const std::size_t dims = data.dims();
-  std::vector<double> pair(2 * dims);
-  double apart = 0;
-  for (std::size_t i = 0; i < checks; ++i) {
-    data.read(near[i * near.size() / checks], pair.data(), dims);
+  std::atomic<std::size_t> beyond = 0;
+  team.for_each(checks, 4, [&](std::size_t i) {
+    const std::vector<double> pair = data.transformed(near[i * near.size() / checks]);
     double sum = 0;
     for (std::size_t k = 0; k < dims; ++k) sum += std::pow((pair[k] - pair[dims + k]) / radius, 2);
-    apart += sum > 1 ? 1 / static_cast<double>(checks) : 0;
-  }
+    if (sum > 1) ++beyond;
+  });
+  const double apart =
+      static_cast<double>(beyond) / static_cast<double>(std::max<std::size_t>(checks, 1));
   const double pairs = std::pow(trial.rows / 2, 2);
   const double share = static_cast<double>(near.size()) / pairs;
   return {share, in_int8 / pairs, share * apart};
@@ -164,9 +187,9 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   const double int8_cost = 0.45;
   const double float32_cost = 2.0 * static_cast<double>(dims);
   const Sample trial(data, trial_rows, quantiser, team);
-  const float whole_step = int8_step_for(trial.floats.data(), trial.rows, width);
+  const float whole_step = int8_step_for(trial.floats.data(), trial.rows, width, team);
   const Remainder remainder =
-      remainder_of(data, trial_rows, trial, quantiser, radius, whole_step, kernels);
+      remainder_of(data, trial_rows, trial, quantiser, radius, whole_step, kernels, team);
   if (remainder.misjudged * formula_cost > float32_cost) return std::nullopt;
   // Sketches are never sure, so each neighbour that is counted costs a product too.
   const double counted =
@@ -177,13 +200,13 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
 
   Sample training(data, sample_of(rows, std::clamp<std::size_t>(rows.size() / 16, 128, 2048)),
                   quantiser, team);
-  training.subtract_mean();
+  training.subtract_mean(team);
   const double limit = (radius * quantiser.scale()) + quantiser.slack();
   const std::size_t longest = std::min({width * 3 / 4, training.rows / 2, std::size_t{768}});
   SketchPlan plan{std::move(quantiser), Directions(kernels), width};
 
   TrialPairs pairs(trial.rows);
-  Panel coordinates(trial.rows * panel_width);
+  Panel coordinates;
   double unpruned = 1;  // A guess at the share of pairs that the boxes leave.
   double least_cost = HUGE_VAL;
   const auto consider = [&](std::size_t size, float int8_step, double share_passed) {
@@ -203,13 +226,13 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
     const std::size_t first = (size - leading_dims) % panel_width;
     if (first == 0) {
       plan.directions.extend(training.matrix(), team);
-      plan.directions.project(trial.matrix(), plan.directions.panels() - 1, coordinates.data());
+      coordinates = plan.directions.project_on_last(trial.matrix(), team);
     }
-    pairs.add(coordinates, first, leading_dims);
+    pairs.add(coordinates, first, leading_dims, team);
     if (size == leading_dims) {
       unpruned = std::max(pairs.share_within(3 * limit), 0.1);
       if (dims <= most_boxed_dims && unpruned < 0.5) return std::nullopt;
-      step = int8_step_for(coordinates.data(), trial.rows, panel_width);
+      step = int8_step_for(coordinates.data(), trial.rows, panel_width, team);
       consider(width, 0, remainder.near);
       consider(width, whole_step, remainder.near_in_int8);
     }
