@@ -2,7 +2,6 @@
 
 import io
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure
 
 import dbscan
 import synthetic
+from cpp_programs import build_program
 from measuring import in_fresh_process, measure
 from settings import Settings
 from tables import milliseconds, print_table, ratio
@@ -21,7 +21,7 @@ MIN_PTS = 10
 
 def suite(settings: Settings) -> None:
     sizes = (100, 2_000) if settings.quick else (100, 10_000, 1_000_000, 10_000_000)
-    program = _build_cpp(settings.cache / "cpp") if settings.cpp else None
+    program = build_program("time_cluster", settings) if settings.cpp else None
     columns = [in_fresh_process(_time_interfaces, rows, settings.budget, program) for rows in sizes]
     print_table(
         ["Milliseconds (over `cluster`)", *(f"{rows:,} points" for rows in sizes)],
@@ -62,16 +62,6 @@ def _plot(result: dbscan.Clustering) -> None:
     picture = Figure()
     result.plot(ax=picture.subplots())
     picture.savefig(io.BytesIO(), format="png")
-
-
-def _build_cpp(folder: Path) -> Path:
-    source = Path(__file__).parent / "cpp"
-    for arguments in (
-        ["-S", source, "-B", folder, "-DCMAKE_BUILD_TYPE=Release"],
-        ["--build", folder],
-    ):
-        subprocess.run(["cmake", *arguments], stdout=sys.stderr, check=True)
-    return folder / "time_cluster"
 
 
 def _time_cpp(program: Path, points: np.ndarray, eps: float, budget: float, clusters: int) -> float:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import choosing_eps
 import interfaces
+import many_cores
 import options
 import race
 import solo
@@ -22,6 +23,7 @@ SUITES = {
     "options": options.suite,
     "choosing-eps": choosing_eps.suite,
     "interfaces": interfaces.suite,
+    "many-cores": many_cores.suite,
     "cliffs": partial(solo.run, solo.cliffs),
     "dimensions": partial(solo.run, solo.dimensions),
     "scale": partial(solo.run, solo.scale),

@@ -7,29 +7,20 @@
 #include <cstdint>
 #include <dbscan/dbscan.hpp>
 #include <exception>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-namespace {
+#include "read_values.hpp"
 
-std::vector<double> read_doubles(const std::filesystem::path& path) {
-  std::vector<double> values(std::filesystem::file_size(path) / sizeof(double));
-  std::ifstream file(path, std::ios::binary);
-  file.exceptions(std::ios::failbit);
-  file.read(reinterpret_cast<char*>(values.data()),
-            static_cast<std::streamsize>(values.size() * sizeof(double)));
-  return values;
-}
+namespace {
 
 void time_cluster(const std::vector<std::string>& arguments) {
   if (arguments.size() != 5) {
     throw std::invalid_argument("usage: time_cluster FILE DIMS EPS MIN_PTS SECONDS");
   }
-  const std::vector<double> values = read_doubles(arguments[0]);
+  const std::vector<double> values = read_values<double>(arguments[0]);
   const std::size_t dims = std::stoul(arguments[1]);
   const double eps = std::stod(arguments[2]);
   const std::int64_t min_pts = std::stoll(arguments[3]);
