@@ -1,19 +1,24 @@
 """The flags and their help."""
 
 import argparse
+import math
 from collections.abc import Sequence
 from typing import NoReturn
+
+import numpy as np
 
 from dbscan import __version__
 from dbscan._cli.options import (
     METRES_IN_UNIT,
     Options,
     UsageError,
+    is_span,
     parse_eps,
     parse_lengths,
     parse_line_count,
     parse_scale,
     parse_separator,
+    parse_stay,
     parse_time_eps,
 )
 
@@ -25,7 +30,7 @@ examples:
   dbscan shops.csv --metric geo --eps 1.5km -o labelled.csv --plot map.png
   dbscan towns.csv --metric geo --hdbscan --min-cluster-size 25 -o labelled.csv
   dbscan table.parquet --columns age,pay --scale std --eps auto -o labelled.parquet
-  dbscan gps.csv --metric geo --eps 30m --times time --time-eps 10min --groups van -o stops.csv
+  dbscan gps.csv --metric geo --eps 30m --times time --min-stay 5min --groups van --summary out.csv
   dbscan quakes.csv --metric geo --eps 2km --height depth --height-unit km --summary swarms.geojson
   dbscan shops.gpkg --metric geo --eps 500m -o labelled.gpkg --summary areas.gpkg
   dbscan tile*.laz --where "classification != 2" --eps 0.5 -o objects.laz --summary boxes.csv
@@ -56,6 +61,10 @@ def parse_arguments(argv: Sequence[str] | None) -> Options:
     arguments = parser.parse_intermixed_args(argv)
     arguments.files = arguments.files or ["-"]
     _refuse_mismatched_flags(parser, arguments)
+    if arguments.min_stay is not None:
+        stay = arguments.min_stay
+        arguments.min_pts = math.ceil(stay / np.timedelta64(1, "s") if is_span(stay) else stay)
+        arguments.time_eps = 2 * stay if arguments.time_eps is None else arguments.time_eps
     if arguments.min_pts is None:
         arguments.min_pts = arguments.min_cluster_size if arguments.hdbscan else _MIN_PTS
     if arguments.quiet and arguments.progress is None:
@@ -75,7 +84,12 @@ def _refuse_mismatched_flags(parser: argparse.ArgumentParser, given: argparse.Na
         parser.error("--hdbscan needs --min-cluster-size, the fewest rows that make a cluster")
     if given.hdbscan and (given.eps is not None or given.border is not None):
         parser.error("--hdbscan gives each cluster its own eps, so it takes no --eps or --border")
-    if (given.times is None) != (given.time_eps is None):
+    if given.min_stay is not None:
+        if given.times is None or given.min_pts or given.weights or given.hdbscan:
+            parser.error("--min-stay needs --times, and no --min-pts, --weights or --hdbscan")
+        if given.time_eps is not None and is_span(given.time_eps) != is_span(given.min_stay):
+            parser.error("give a unit to both --min-stay and --time-eps, or to neither")
+    elif (given.times is None) != (given.time_eps is None):
         parser.error("--times and --time-eps go together; give both")
     if given.height_unit is not None and (given.metric != "geo" or given.scale):
         parser.error("--height-unit needs --metric geo and no --scale; otherwise use --scale alone")
@@ -172,6 +186,12 @@ def _add_clustering(parser: argparse.ArgumentParser) -> None:
         type=parse_time_eps,
         metavar="SPAN",
         help="neighbours are also this close in time: a number, or for dates 30s, 10min, 2h, 7d",
+    )
+    add(
+        "--min-stay",
+        type=parse_stay,
+        metavar="SPAN",
+        help="in place of --min-pts: find where a track stays this long within --eps",
     )
     add("--groups", metavar="COLUMN", help="only rows with the same value can be neighbours")
     add(

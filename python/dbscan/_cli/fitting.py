@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import dbscan
-from dbscan._cli.options import METRES_IN_UNIT, Options
+from dbscan._cli.options import METRES_IN_UNIT, Options, is_span
 from dbscan._cli.points import Points
 from dbscan._cli.source import Source
+from dbscan._cli.stays import time_since_last_fix
 from dbscan._inputs.errors import InputError, Option
 from dbscan._inputs.settings import check_count, check_eps, check_settings
 
@@ -60,9 +59,12 @@ def fit(
     options: Options,
     progress: Callable[[float], object],
 ) -> Fit:
-    arguments = _settings(options) | {"time_eps": options.time_eps}
+    arguments: dict[str, Any] = _settings(options) | {"time_eps": options.time_eps}
     for role, column in roles.items():
         arguments[role] = source.of_chosen(_read_role(source, role, column, options))
+    if options.min_stay is not None:
+        times, groups = arguments["times"], arguments.get("groups")
+        arguments["weights"] = time_since_last_fix(times, groups, options.min_pts)
 
     columns = {role: [column] for role, column in roles.items()}
     with _in_terms_of_cells(source, points, columns):
@@ -102,7 +104,7 @@ def _settings(options: Options) -> dict[str, Any]:
 def _read_role(source: Source, role: str, column: int, options: Options) -> Any:
     if role == "groups":
         return source.keys(column)
-    if role == "times" and isinstance(options.time_eps, np.timedelta64):
+    if role == "times" and is_span(options.time_eps):
         return source.dates(column)
     if role == "times" and not source.is_numeric(column):
         raise source.bad_cell(0, column, "is not a number; dates need a --time-eps like 10min")
@@ -127,9 +129,8 @@ def _in_terms_of_cells(
             column = used[error.column]
         if error.fault == "missing" and row is not None and column is not None:
             wanted = {"groups": "a key", "times": "a time"}.get(error.argument, "a finite number")
-            raise source.missing_cell(
-                row, column, "a position" if is_geometry else wanted
-            ) from None
+            wanted = "a position" if is_geometry else wanted
+            raise source.missing_cell(row, column, wanted) from None
         place = [] if row is None else [source.locate(row)]
         if column is not None and (row is not None or error.column is not None):
             place.append(f"column {source.label(column)}")

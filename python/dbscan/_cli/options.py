@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentTypeError
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Options(NamedTuple):
     # These go to the library, which checks them.
     eps: float | Literal["auto"] | None  # It is None with `hdbscan`.
     hdbscan: bool
+    min_stay: float | np.timedelta64 | None  # `min_pts` then holds it too, in whole seconds.
     min_pts: int
     metric: str | None
     p: float | None
@@ -102,6 +103,18 @@ def parse_time_eps(text: str) -> float | np.timedelta64:
         raise ArgumentTypeError(
             f"{text} is neither a number nor a span in {', '.join(_NANOSECONDS)}"
         ) from None
+
+
+def parse_stay(text: str) -> float | np.timedelta64:
+    stay = parse_time_eps(text)
+    if not 1 <= (stay / np.timedelta64(1, "s") if is_span(stay) else stay) < 2**32:
+        raise ArgumentTypeError(f"{text} is out of range; give a span such as 30s or 5min")
+    return stay
+
+
+def is_span(time: object) -> TypeGuard[np.timedelta64]:
+    """Whether a flag's value has a unit of time, and so goes with dates."""
+    return isinstance(time, np.timedelta64)
 
 
 def parse_scale(text: str) -> Literal["std"] | float | list[float | None] | None:

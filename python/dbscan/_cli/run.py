@@ -10,14 +10,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from dbscan._cli import formats
-from dbscan._cli.columns import abridge, choose_columns
+from dbscan._cli.columns import choose_columns
 from dbscan._cli.destination import explaining_failure, refuse_inputs, staged
-from dbscan._cli.fitting import Fit, check_options, fit, flag
+from dbscan._cli.fitting import Fit, check_options, fit
 from dbscan._cli.formats.arrays import Arrays
 from dbscan._cli.labels import Additions, label_rows
 from dbscan._cli.options import Options
 from dbscan._cli.points import Points, geometry_of_rows, map_system, read_points
 from dbscan._cli.progress import Progress, showing_progress
+from dbscan._cli.report import report
 from dbscan._cli.source import Source
 from dbscan._cli.summary import outline, summarise
 
@@ -39,7 +40,7 @@ def run(options: Options) -> None:
                 sys.stdout.flush()
     if not options.quiet:
         source.notes += dict.fromkeys(str(warning.message) for warning in caught)
-        print(*_report(source, found, added, options), sep="\n", file=sys.stderr)
+        print(*report(source, found, added, options), sep="\n", file=sys.stderr)
 
 
 class _Job:
@@ -118,31 +119,3 @@ class _Job:
     def _write(self, flag: str, source: Source, added: Additions) -> None:
         with explaining_failure(f"{flag} {self.names[flag]}", self.drafts[flag].parent):
             self.writers[flag].write(source, added, self.drafts[flag])
-
-
-def _report(source: Source, found: Fit, added: Additions, options: Options) -> list[str]:
-    result, notes = found.result, list(source.notes)
-    rows = f"{source.n_rows:,}"
-    if len(source.files) > 1:
-        rows += f" in {len(source.files):,} files"
-    if source.chosen is not None:
-        rows += f", of which --where chose {len(result.labels):,}"
-    setting = f"eps: {result.eps:g}{' m' * (result.metric == 'geo')}"
-    if options.hdbscan:
-        setting = f"HDBSCAN with min-cluster-size: {options.min_cluster_size}"
-    elif result.metric == "geo" and result.eps >= 1000:
-        setting = f"eps: {result.eps / 1000:g} km"
-    new = [column.name for column in added.columns]
-    if new[0] != "cluster":
-        notes.append(f"the input has a column of the same name; the new ones are {', '.join(new)}")
-    names = (options.output, options.summary, options.plot)
-    saved = [name for name in names if name and name != "-"]
-    written = " and ".join(filter(None, [", ".join(saved[:-1]), *saved[-1:]]))
-    return [
-        f"Rows: {rows}; columns: {abridge(found.axes, 8)}",
-        f"Metric: {result.metric}; {setting}; min-pts: {result.min_pts}",
-        *(f"Note: {note}" for note in notes),
-        *result._findings(flag),
-        *([f"Wrote {written}"] if saved else []),
-        *([] if options.output else ["Add -o labelled.csv to save the labels."]),
-    ]
