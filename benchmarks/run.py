@@ -12,6 +12,7 @@ import interfaces
 import many_cores
 import options
 import race
+import results
 import solo
 from contestants import PEERS, our_instruction_set
 from measuring import RunError, in_fresh_process
@@ -24,6 +25,7 @@ SUITES = {
     "choosing-eps": choosing_eps.suite,
     "interfaces": interfaces.suite,
     "many-cores": many_cores.suite,
+    "results": results.suite,
     "cliffs": partial(solo.run, solo.cliffs),
     "dimensions": partial(solo.run, solo.dimensions),
     "scale": partial(solo.run, solo.scale),
