@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "base/prefetch.hpp"
 #include "search/closest.hpp"
 #include "search/search_profile.hpp"
 #include "table/checks.hpp"
@@ -74,6 +75,12 @@ class Targets {
     const auto search_run = [&](std::span<const NodeId> leaves) {
       NearestTests tests(search);
       for (const NodeId leaf : leaves) {
+        // A leaf's rows are scattered over the results, so their places load during the search.
+        for (const Row row : tree.rows(leaf)) {
+          prefetch(&found.labels[row]);
+          prefetch(&found.distances[row]);
+          prefetch(&found.rows[row]);
+        }
         const ClosestTargets closest(tests, team, leaf, tree.slots(leaf), HUGE_VAL, every_target,
                                      &winners_);
         for (unsigned slot = 0; const Row row : tree.rows(leaf)) {
@@ -151,8 +158,12 @@ class NearestCore::State {
     data.weights = nullptr;
     Team team(options, 2 * useful_threads(points));
     RowList rows = data.usable_rows(nan_, team);
-    Nearest found{std::vector(points.rows, noise), std::vector(points.rows, HUGE_VAL),
-                  std::vector<std::int64_t>(points.rows, -1)};
+    Nearest found;
+    team.for_each(3, 1, [&](std::size_t member) {  // Fresh pages take long enough to share out.
+      if (member == 0) found.labels.assign(points.rows, noise);
+      if (member == 1) found.distances.assign(points.rows, HUGE_VAL);
+      if (member == 2) found.rows.assign(points.rows, -1);
+    });
     if (core_) core_->targets.find(data, std::move(rows), found, team);
     team.progress().finish();
     return found;

@@ -74,8 +74,20 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
       ++ties;
       if (comes_first(match, best)) best = match;
     };
+    if (best.target == no_point) columns = likeliest(row, columns);
     this->measure_each(row, other, columns, [](unsigned, double) { return true; }, take);
     if (ties >= many_ties && winners_ != nullptr) swamped_ |= bit(row);
+  }
+
+  /// A row with no bound yet is given whole leaves. If its estimates are exact, this finds the
+  /// nearest columns without the mispredicted branch that each improvement would cost.
+  [[nodiscard]] Mask likeliest(unsigned row, Mask columns) const {
+    if (!this->estimates_keys_ || this->filter_.error(row).exact_below < HUGE_VAL) return columns;
+    const double* keys = this->estimates(row);
+    double least = HUGE_VAL;
+    for_slots(columns, [&](unsigned column) { least = smaller(least, keys[column]); });
+    least *= tie_margin_;
+    return slots_where(columns, [&](unsigned column) { return keys[column] <= least; });
   }
 
   [[nodiscard]] bool comes_first(const Match& first, const Match& second) const {

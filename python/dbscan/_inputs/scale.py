@@ -21,15 +21,16 @@ def scaled(points: Coordinates, lengths: tuple[float, ...]) -> Coordinates:
     """The same points, with `values` divided by one length, or by one for each axis."""
     if not lengths:
         return points
-    given, values = points.values, np.empty(points.values.shape, order="F")
+    given, values = points.values, np.empty(points.values.shape)
     step = _BLOCK_VALUES // given.shape[1] + 1
-    # In blocks, so that the rows stay in the cache while their columns are taken apart.
+    # NumPy divides one long row several times faster than many short ones.
+    divisors = np.tile(np.broadcast_to(lengths, given.shape[1]), min(step, len(given)))
     for start in range(0, len(given), step):
         block = values[start : start + step]
         block[:] = given[start : start + step]
         try:
             with np.errstate(over="raise", under="ignore"):
-                block /= lengths
+                np.divide(block.ravel(), divisors[: block.size], out=block.ravel())
         except FloatingPointError:
             reason = ("is so small that ", Option("points"), " divided by it overflows float64")
             raise InputValueError("scale", reason, "use longer lengths") from None
@@ -49,12 +50,16 @@ def standard_deviations(values: NDArray[Any], *others: NDArray[Any] | None) -> t
         if array is not None and array.dtype.kind == "f" and not np.isfinite(array).all():
             usable &= np.isfinite(array).reshape(len(values), -1).all(axis=1)
     rows = slice(None) if usable.all() else usable
-    return tuple(_standard_deviation(column[rows].astype(np.float64)) for column in values.T)
+    scratch = np.empty(np.count_nonzero(usable))
+    return tuple(_standard_deviation(column[rows], scratch) for column in values.T)
 
 
-def _standard_deviation(column: NDArray[np.float64]) -> float:
-    """It overwrites `column`. A power of two keeps the squares in range, and rounds nothing."""
+def _standard_deviation(values: NDArray[Any], column: NDArray[np.float64]) -> float:
+    """`column` is working space. A power of two keeps the squares in range, and rounds nothing."""
+    column[:] = values
     if column.size == 0 or (low := column.min()) == (high := column.max()):
         return 1.0
     exponent = math.frexp(max(-low, high))[1]
-    return math.ldexp(np.ldexp(column, -exponent, out=column).std(), exponent) or 1.0
+    np.ldexp(column, -exponent, out=column)
+    column -= column.mean()
+    return math.ldexp(math.sqrt(np.square(column, out=column).mean()), exponent) or 1.0

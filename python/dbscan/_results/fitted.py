@@ -96,7 +96,7 @@ def own_copy(problem: Problem, names: tuple[str, ...]) -> tuple[Problem, tuple[s
     data, rows, settings, weights, times, groups = problem
     kept = None
     if isinstance(data, Coordinates):
-        values = _own(data.values)
+        values = read_only(data.values) if settings.scale else _own(data.values)  # Scaling copies.
         given = values if data.given is data.values else _own(data.given)
         kept, names = Coordinates(values, given, *data[2:]), data.names
     weights = None if weights is None else _own(weights)
