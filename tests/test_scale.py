@@ -56,6 +56,13 @@ def test_nanoseconds_beside_metres():
     assert dbscan.cluster(frame, 0.5, 2, scale=[60e9, 1]).tolist() == [0, 0, -1]
 
 
+def test_lengths_with_the_names_of_the_columns_must_be_in_their_order():
+    frame = pd.DataFrame({"age": [30, 31], "pay": [1000, 2000]})
+    assert dbscan.cluster(frame, 3, 2, scale=frame.std()).tolist() == [0, 0]
+    with pytest.raises(ValueError, match="in another order"):
+        dbscan.cluster(frame, 3, 2, scale=frame.std()[::-1])
+
+
 def test_choosing_eps():
     quotients = POINTS / LENGTHS
     assert_allclose(dbscan.k_distances(POINTS, 5, scale=LENGTHS), dbscan.k_distances(quotients, 5))

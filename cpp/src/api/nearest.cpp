@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/prefetch.hpp"
+#include "parallel/filled_vector.hpp"
 #include "search/closest.hpp"
 #include "search/search_profile.hpp"
 #include "table/checks.hpp"
@@ -158,12 +159,9 @@ class NearestCore::State {
     data.weights = nullptr;
     Team team(options, 2 * useful_threads(points));
     RowList rows = data.usable_rows(nan_, team);
-    Nearest found;
-    team.for_each(3, 1, [&](std::size_t member) {  // Fresh pages take long enough to share out.
-      if (member == 0) found.labels.assign(points.rows, noise);
-      if (member == 1) found.distances.assign(points.rows, HUGE_VAL);
-      if (member == 2) found.rows.assign(points.rows, -1);
-    });
+    Nearest found{filled_vector(points.rows, noise, team),
+                  filled_vector(points.rows, HUGE_VAL, team),
+                  filled_vector<std::int64_t>(points.rows, -1, team)};
     if (core_) core_->targets.find(data, std::move(rows), found, team);
     team.progress().finish();
     return found;

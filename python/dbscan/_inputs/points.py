@@ -22,7 +22,7 @@ from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, O
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.geometry import Source, is_geometry, read_geometry
 from dbscan._inputs.names import check_height_in_metres, check_latitude_first
-from dbscan._inputs.scale import scaled
+from dbscan._inputs.scale import check_scale_order, scaled
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
 from dbscan._inputs.values import check_radians, missing_value
 
@@ -87,6 +87,8 @@ def is_ready(points: object) -> bool:
 def check_points(points: Any, settings: Settings) -> Coordinates:
     """Read the points, and shift each column of integers that float64 would otherwise round."""
     coordinates = _read(points, settings, None)
+    if settings.scale_names:
+        check_scale_order(settings.scale_names, coordinates.names)
     if settings.metric == "haversine":
         check_radians(coordinates.values, coordinates.names)
     return coordinates

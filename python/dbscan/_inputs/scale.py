@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 _BLOCK_VALUES = 2**16
 
 
+def check_scale_order(labels: tuple[str, ...], columns: tuple[str, ...]) -> None:
+    """Lengths are matched to columns by position, but their labels can show a mistake."""
+    if labels != columns and sorted(labels) == sorted(columns):
+        reason = ("has the names of the columns of ", Option("points"), " in another order")
+        raise InputValueError("scale", reason, python_way_out="pass scale[points.columns]")
+
+
 def scaled(points: Coordinates, lengths: tuple[float, ...]) -> Coordinates:
     """The same points, with `values` divided by one length, or by one for each axis."""
     if not lengths:

@@ -41,6 +41,7 @@ class Settings(NamedTuple):
     scale: tuple[float, ...] = ()  # None, one length for all axes, or one each.
     standardise: bool = False  # Whether `scale` is still to be measured from the points.
     metric_is_stated: bool = True  # If not, geometry in degrees is refused.
+    scale_names: tuple[str, ...] = ()  # The labels of a scale that came as a pandas Series.
 
     @property
     def scaled_period(self) -> tuple[float, ...]:
@@ -109,7 +110,7 @@ def check_settings(
     min_cluster_size: object = 1,
     nan: object = "raise",
     threads: object = None,
-    scale: object = None,
+    scale: Any = None,
 ) -> Settings:
     name = "euclidean" if metric is None else check_choice(metric, "metric", METRICS)
     return Settings(
@@ -123,6 +124,7 @@ def check_settings(
         () if scale is None else _check_scale(scale, name, periodic=period is not None),
         isinstance(scale, str),
         metric is not None,
+        tuple(map(str, scale.index)) if hasattr(scale, "iloc") else (),
     )
 
 
@@ -200,7 +202,7 @@ def _check_scale(scale: Any, metric: str, *, periodic: bool) -> tuple[float, ...
     if metric not in (*NORMS, "cosine", "geo"):
         reason = ("has no meaning with ", Option("metric", metric))
         raise InputValueError("scale", reason, "leave it out")
-    if isinstance(scale, str):
+    if isinstance(scale, str | dict):
         if scale != "std":
             reason = f"must be 'std' or a length for each axis, not {show(scale)}"
             raise InputValueError("scale", reason)

@@ -205,6 +205,8 @@ def _show(values: NDArray[Any], digits: int) -> list[str]:
         return [f"{x:,.0f}" if 999.5 <= abs(x) < 1e15 else f"{x:.{digits}g}" for x in values]
     if values.dtype.kind == "M" and np.can_cast("M8[s]", values.dtype):
         return [str(time).replace("T", " ") for time in values.astype("M8[s]")]
+    if values.dtype.kind == "m" and np.can_cast("m8[s]", values.dtype):
+        return [f"{seconds:,.9g} s" for seconds in values / np.timedelta64(1, "s")]
     texts = [" ".join(str(value).split()) for value in values]
     return [text if len(text) <= _LONGEST_KEY else f"{text[:_LONGEST_KEY]}..." for text in texts]
 
