@@ -128,9 +128,10 @@ def directions(rng: Generator, n: int) -> Parts:
     return [part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts]
 
 
-# The rule was shaped on the first group alone.
-TUNING = [moons, rings, spirals, blobs, unequal_blobs, wide_blobs, one_blob]
-HELD_OUT = [streaks, tiles, face, waves, chain_links, many_blobs, heavy_tails, directions]
+SHAPES = [
+    *(moons, rings, spirals, blobs, unequal_blobs, wide_blobs, one_blob, streaks),
+    *(tiles, face, waves, chain_links, many_blobs, heavy_tails, directions),
+]
 
 
 def draw(shape: Shape, rng: Generator, n: int) -> tuple[np.ndarray, np.ndarray]:

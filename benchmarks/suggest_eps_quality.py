@@ -1,20 +1,29 @@
-"""How often `suggest_eps` comes within 0.1 of the adjusted Rand index of the best eps.
+"""How near `suggest_eps` comes to the adjusted Rand index of the best eps, on labelled data.
 
-Run: python benchmarks/suggest_eps_quality.py [--cases 100] [--sizes 300 1000 3000 10000]
+Run: python benchmarks/suggest_eps_quality.py [--labelled FILE.npz ...] [--cases 4]
+
+Each array in a file is one data set, with a point in each row and its true label in the last
+column. scikit-learn's bundled real data sets and the shapes of labelled_shapes.py are always run.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
+from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 import dbscan
-from labelled_shapes import HELD_OUT, TUNING, Shape, draw
+from labelled_shapes import SHAPES, draw
 from tables import print_table
 
 TOLERANCE = 0.1
 SEED = 1000  # The rule was shaped on other seeds.
+MIN_PTS = (5, 10)
+
+Labelled = tuple[np.ndarray, np.ndarray]
 
 
 def plain_knee(distances: np.ndarray) -> float:
@@ -23,45 +32,59 @@ def plain_knee(distances: np.ndarray) -> float:
     return curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)]
 
 
-def judge(shape: Shape, rng: np.random.Generator, sizes: list[int]) -> tuple[float, float, float]:
+def judge(points: np.ndarray, truth: np.ndarray, min_pts: int) -> tuple[float, float, float]:
     """Return the scores of the best eps, the suggested one and the plain knee on one data set."""
-    points, truth = draw(shape, rng, rng.choice(sizes))
-    min_pts = rng.choice([4, 5, 10, 20])
-    distances = dbscan.k_distances(points, min_pts)
-    distances = distances[distances > 0]
+    tree = dbscan.hierarchy(points, min_pts)
+    distances, weights = tree.core_distances, tree.spanning_tree()["weight"]
+    distances, weights = distances[distances > 0], weights[weights > 0]
 
     def score(eps: float) -> float:
         return adjusted_rand_score(truth, dbscan.cluster(points, eps, min_pts))
 
     suggested, knee = score(dbscan.suggest_eps(points, min_pts)), score(plain_knee(distances))
-    by_share = np.quantile(distances, np.linspace(0.1, 1, 30))
-    by_ratio = np.geomspace(np.median(distances), 4 * distances.max(), 50)
-    return max(suggested, knee, *map(score, [*by_share, *by_ratio])), suggested, knee
+    tried = np.geomspace(weights[len(weights) // 50], weights[-1], 120)
+    return max(suggested, knee, *map(score, tried)), suggested, knee
 
 
-def summary(name: str, scores: np.ndarray) -> list[str]:
+def summary(name: str, sets: Iterable[Labelled]) -> list[str]:
+    scores = np.array([judge(*labelled, min_pts) for labelled in sets for min_pts in MIN_PTS])
     best, suggested, knee = scores.T
-    hits = [f"{np.mean(rule >= best - TOLERANCE):.0%}" for rule in (suggested, knee)]
-    return [name, *hits, f"{suggested.mean():.2f}", f"{best.mean():.2f}"]
+    means = [f"{column.mean():.2f}" for column in (suggested, knee, best)]
+    count = len(scores) // len(MIN_PTS)
+    return [name, str(count), *means, f"{np.mean(suggested >= best - TOLERANCE):.0%}"]
 
 
-def rows(cases: int, sizes: list[int]) -> Iterator[list[str]]:
-    for group, shapes in [("Tuning shapes", TUNING), ("Held-out shapes", HELD_OUT)]:
-        scores = []
-        for shape in shapes:
-            rng = np.random.default_rng([SEED, *shape.__name__.encode()])
-            scores.append(np.array([judge(shape, rng, sizes) for _ in range(cases)]))
-            yield summary(shape.__name__.replace("_", " "), scores[-1])
-        yield summary(f"**{group}**", np.concatenate(scores))
+def from_file(path: Path) -> Iterator[Labelled]:
+    with np.load(path) as arrays:
+        for table in arrays.values():
+            yield table[:, :-1], table[:, -1]
+
+
+def real_sets() -> Iterator[Labelled]:
+    """Those whose columns have different units are standardised."""
+    for load in (datasets.load_iris, datasets.load_digits):
+        yield load(return_X_y=True)
+    for load in (datasets.load_wine, datasets.load_breast_cancer):
+        points, truth = load(return_X_y=True)
+        yield scale(points), truth
+
+
+def random_shapes(cases: int) -> Iterator[Labelled]:
+    for shape in SHAPES:
+        rng = np.random.default_rng([SEED, *shape.__name__.encode()])
+        for _ in range(cases):
+            yield draw(shape, rng, rng.choice([300, 1000, 3000]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=100, help="data sets for each shape")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[300, 1000, 3000, 10_000])
+    parser.add_argument("--labelled", type=Path, nargs="+", default=[], help="files of data sets")
+    parser.add_argument("--cases", type=int, default=4, help="data sets for each random shape")
     arguments = parser.parse_args()
-    header = ["Shape", "Hits", "Plain knee's hits", "Mean index", "Best eps's mean index"]
-    print_table(header, rows(arguments.cases, arguments.sizes))
+    sources = {path.stem: from_file(path) for path in arguments.labelled}
+    sources |= {"Real tables": real_sets(), "Random shapes": random_shapes(arguments.cases)}
+    header = ["Data", "Sets", "suggest_eps", "Plain knee", "Best eps", "Within 0.1 of the best"]
+    print_table(header, (summary(name, sets) for name, sets in sources.items()))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import dbscan
@@ -45,7 +45,7 @@ def test_far_outliers_and_missing_rows_do_not_matter():
     assert score(points, np.append(MOON_LABELS, [-1] * 3), nan="noise") > 0.95
 
 
-@pytest.mark.parametrize("copies", [2, 3, 5, 12])
+@pytest.mark.parametrize("copies", [2, 3, 5, 12, 60])
 def test_repeated_points(copies):
     assert score(MOONS.repeat(copies, axis=0), MOON_LABELS.repeat(copies)) > 0.9
 
@@ -77,6 +77,42 @@ def test_weights_act_as_repeats(most):
 @pytest.mark.parametrize("copies", [1, 6])
 def test_every_metric(points, options, copies):
     assert score(points.repeat(copies, axis=0), MOON_LABELS.repeat(copies), **options) > 0.9
+
+
+def test_small_tight_clusters_that_are_far_apart():
+    centres = 3 * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
+    points, truth = make_blobs(
+        210, centers=centres, cluster_std=[0.05, *[0.35] * 6], random_state=0
+    )
+    assert score(points, truth) == score(points, truth, 10) == 1
+
+
+def test_classes_that_touch_are_not_one_cluster():
+    assert score(*load_digits(return_X_y=True)) > 0.5
+
+
+@pytest.mark.parametrize("dims", [2, 8])
+def test_one_blob_stays_whole(dims):
+    points = np.random.default_rng(0).normal(size=(2000, dims))
+    assert dbscan.fit(points, dbscan.suggest_eps(points, 5), 5).sizes.max() > 1800
+
+
+@pytest.mark.parametrize("kept_apart_by", ["groups", "times"])
+def test_sets_that_overlap_in_space(kept_apart_by):
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(0, 10, (40, 1, 2)) + np.array([[0, 0], [5, 0]])
+    points = centres.reshape(-1, 2).repeat(15, axis=0) + rng.normal(0, 0.3, (1200, 2))
+    options = {kept_apart_by: np.arange(40).repeat(30)}
+    options |= {"time_eps": 0.5} if kept_apart_by == "times" else {}
+    assert score(points, np.arange(80).repeat(15), **options) == 1
+    eps = dbscan.suggest_eps(points, 5, **options)
+    assert dbscan.sweep(points, [eps], 5, **options).n_clusters == [80]
+
+
+def test_the_order_of_the_rows_does_not_matter():
+    rounded = MOONS.round(1)
+    assert dbscan.suggest_eps(rounded, 5) == dbscan.suggest_eps(rounded[::-1], 5)
+    assert score(rounded, MOON_LABELS) > 0.9
 
 
 def test_heavy_places_stay_apart():

@@ -53,7 +53,8 @@ py::tuple to_arrays(Hierarchy&& tree) {
 void bind_hierarchy(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Edge, a, b, weight);
   PYBIND11_NUMPY_DTYPE(Merge, left, right, eps, rows);
-  PYBIND11_NUMPY_DTYPE(CondensedCluster, parent, birth_eps, end_eps, size, stability, label);
+  PYBIND11_NUMPY_DTYPE(CondensedCluster, parent, birth_eps, end_eps, size, stability, label,
+                       selected);
   module.def("hierarchy",
              [](const py::array& array, std::int64_t min_pts, const PythonOptions& given) {
                const Points points = binding::view_of(array);

@@ -74,7 +74,8 @@ struct CondensedCluster {
   double end_eps = 0;
   double size = 0;       ///< Its rows at birth, or their weight.
   double stability = 0;  ///< The sum over its rows of 1 / eps at leaving, less 1 / `birth_eps`.
-  std::int64_t label = noise;  ///< It is `noise` unless the cluster itself was selected.
+  std::int64_t label = noise;  ///< That of the selected cluster which it is, or lies in.
+  bool selected = false;
 };
 
 /// HDBSCAN's result. All but `tree` and `n_clusters` have one value a row.

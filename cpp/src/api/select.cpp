@@ -138,8 +138,7 @@ Selection select(HierarchyView tree, std::int64_t min_cluster_size, const Select
                                found.outlier_scores.data(), found.last_cluster.data(),
                                found.exit_eps.data()};
   found.tree = select_into(output, tree, min_cluster_size, rule, options);
-  for (const CondensedCluster& cluster : found.tree)
-    found.n_clusters += cluster.label != noise ? 1 : 0;
+  for (const CondensedCluster& cluster : found.tree) found.n_clusters += cluster.selected ? 1 : 0;
   return found;
 }
 

@@ -106,6 +106,10 @@ void label_rows(SelectionOutput output, std::size_t rows, Exits exits,
   }
   std::ranges::sort(order);
   for (std::int64_t label = 0; const auto& entry : order) clusters[entry.second].label = label++;
+  for (std::size_t i = 0; i < clusters.size(); ++i) {
+    clusters[i].selected = clusters[i].label != noise;
+    if (selected[i] != no_cluster) clusters[i].label = clusters[selected[i]].label;
+  }
 
   team.for_each(rows, grain, [&](std::size_t row) {
     const auto index = static_cast<std::uint32_t>(output.labels[row]);

@@ -13,7 +13,7 @@ from dbscan._inputs.errors import InputError, Option
 from dbscan._inputs.settings import check_count, check_eps, check_settings
 
 _SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
-_SUGGESTION_TAKES = ("metric", "p", "period", "scale", "weights", "nan", "threads")
+_NOT_FOR_SUGGESTION = ("border", "min_cluster_size")
 
 
 class Fit(NamedTuple):
@@ -75,11 +75,9 @@ def fit(
         else:
             eps = options.eps
             if eps == "auto":
-                known = {name: arguments[name] for name in _SUGGESTION_TAKES if name in arguments}
+                known = {name: arguments[name] for name in arguments.keys() - _NOT_FOR_SUGGESTION}
                 eps = float(dbscan.suggest_eps(points.values, options.min_pts, **known))
                 source.notes.append(f"--eps auto chose {eps}{' m' * (options.metric == 'geo')}")
-                if roles.keys() - known.keys():
-                    source.notes.append("it looked at the coordinates, not at times or groups")
             result = dbscan.fit(points.values, eps, options.min_pts, progress=progress, **arguments)
     axes = list(map(source.label, points.columns))
     if options.metric == "geo" and result.points.shape[1] == 3:

@@ -1,47 +1,70 @@
-"""Suggesting eps: start just above the knee of the k-distance curve, and find steady clusters.
+"""Suggesting eps: the one whose clusters are most like those that HDBSCAN selects.
 
-benchmarks/suggest_eps_quality.py judges the rule and its constants.
+HDBSCAN's answer depends on the minimum cluster size, so several sizes each get a vote. The vote is
+stronger if the clusters of that size last over a wide range of eps. docs/choosing-eps.md has the
+reasons, and benchmarks/suggest_eps_quality.py judges the rule.
 """
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Callable, Iterable
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from dbscan import _engine
+from dbscan._engine import NO_CLUSTER, SpanningTree
 from dbscan._inputs.errors import InputValueError, Option
-from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem, check_search
+from dbscan._inputs.selection import SelectionRule
 from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
+from dbscan._results.condensed import CondensedTree
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from datetime import timedelta
+
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike, NDArray
 
-# The curve is read at these shares of the points. Far outliers, at its end, would hide the knee.
-_SHARES = np.linspace(0, 0.995, 996)
+    Floats = NDArray[np.float64]
+    Mask = NDArray[np.bool_] | np.bool_
 
-# Candidates are _START * knee * _RATIO ** step, up to three times smaller or larger than step 0.
-_START = 1.3
-_RATIO = 1.08
-_MAX_STEPS = 14
-
-# A candidate costs the share of its pairs that change within a step of it, plus its steps.
-_STEP_COST = 0.005
-# One cluster that has swallowed the rest is steady too, so it has a fixed cost instead.
-_SWALLOWED = 0.85
-_SWALLOWED_COST = 0.15
+_VOTES = 6
+_STRAY = 2.5  # A row is a stray if it joins its cluster at this many times the typical eps.
+_NEAR_BEST = 0.97  # The suggestion is the middle value of those that score this share of the best.
+_CHANCE = 0.1  # Clusters must last longer than this, relative to the scatter of the k-distances.
+_STEPS_PER_DOUBLING = 100
+_LARGEST_EPS = {"haversine": math.pi, "hamming": 1 - 2**-53, "jaccard": 1 - 2**-53}
 
 
-class Trial(NamedTuple):
-    """The outcome of one eps."""
+class Candidates(NamedTuple):
+    """The values of eps that are tried. They rise from `lowest` by one ratio, to step `last`."""
 
-    clustered: float  # The share of the points that are not noise.
-    paired: float  # The share of all pairs of points that are in the same cluster.
+    lowest: float
+    last: int
+
+    @classmethod
+    def spanning(cls, lowest: float, highest: float) -> Candidates:
+        return cls(lowest, int(cls(lowest, 2**23).step_of(np.array(highest))))
+
+    def step_of(self, eps: Floats) -> NDArray[np.int64]:
+        """The first step at or above each eps. Past the last, it is one more."""
+        steps = (np.log2(eps) - math.log2(self.lowest)) * _STEPS_PER_DOUBLING
+        return np.ceil(np.minimum(steps, self.last + 1)).astype(np.int64)
+
+    def eps_at(self, steps: ArrayLike) -> Floats:
+        doublings, rest = np.divmod(steps, _STEPS_PER_DOUBLING)
+        with np.errstate(over="ignore"):
+            return np.asarray(np.ldexp(self.lowest * 2 ** (rest / _STEPS_PER_DOUBLING), doublings))
+
+
+class Vote(NamedTuple):
+    """What the selection for one minimum cluster size says."""
+
+    agreement: Floats  # At each candidate, the adjusted Rand index of the cut with the selection.
+    strength: float
 
 
 def suggest_eps(
@@ -53,127 +76,169 @@ def suggest_eps(
     period: float | Iterable[float | None] | None = None,
     scale: Scale = None,
     weights: ArrayLike | None = None,
+    times: Any = None,
+    time_eps: float | timedelta | np.timedelta64 | None = None,
+    groups: Any = None,
     nan: NanRule = "raise",
     threads: int | None = None,
     plot: bool | Axes = False,
 ) -> float:
-    """Suggest a positive, finite eps: the one near the k-distance knee with the steadiest clusters.
+    """Suggest the eps at which DBSCAN comes nearest to the clusters that last in the hierarchy.
 
-    The options are those of `k_distances`. `plot` shows why: pass True for a new Matplotlib
-    figure, or the axes to draw on. Raises ValueError if there are too few points for any cluster.
+    Parameters
+    ----------
+    points, min_pts
+        As for `cluster`. It raises ValueError if there are too few points for any cluster.
+    metric, p, period, scale, weights, times, time_eps, groups, nan, threads
+        As for `k_distances`.
+    plot
+        True to show why in a new Matplotlib figure, or the axes to draw on.
 
+    Returns
+    -------
+    float
+        A positive, finite eps. If the points have no clusters that last, it is one that keeps all
+        but the outliers together.
+
+    Examples
+    --------
     >>> points = [0, 1, 2, 3, 20, 21, 22, 23]
     >>> 1 <= suggest_eps(points, min_pts=2) < 17
     True
     """
     min_pts = check_count(min_pts, "min_pts")
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
-    problem = check_search(points, settings, weights)
-    distances = _engine.k_distances(problem, min_pts)
-    usable = np.isfinite(distances)
-    if not usable.any():
+    problem = check_search(points, settings, weights, times, time_eps, groups)
+    tree = _engine.hierarchy(problem, min_pts)
+    if not np.isfinite(tree.core_distances).any():
         counted = "usable rows" if weights is None else "total weight"
-        reason = (f"of {min_pts} exceeds the {counted} of ", Option("points"))
+        within = "" if times is groups is None else " that can be neighbours"
+        reason = (f"of {min_pts} exceeds the {counted} of ", Option("points"), within)
         raise InputValueError("min_pts", (*reason, ", so no eps gives a cluster"), "lower it")
-    rows = slice(None) if usable.all() else usable
-    masses = None if problem.weights is None else problem.weights[rows]
-    curve = _sorted_curve(distances[rows], masses)
-    repeated = curve[len(curve) // 2] == 0
-    power = 2 if problem.settings.metric == "cosine" else 1  # It grows as the square of a length.
-    knee = _knee(_curve_of_places(problem, min_pts) if repeated else curve, power)
 
-    largest = np.pi if settings.metric == "haversine" else sys.float_info.max
-
-    def candidate(step: int) -> float:
-        eps = knee * (_START * _RATIO**step) ** power
-        return min(max(eps, sys.float_info.min), largest)
-
-    @cache
-    def trial(step: int) -> Trial:
-        return _measure(_engine.cluster(problem, candidate(step), min_pts)[rows], masses)
-
-    best = _steadiest(trial)
-    problem.coordinates.check_rounding(candidate(best))
+    candidates, votes = _vote(problem, tree)
+    strength = sum(vote.strength for vote in votes)
+    # Squaring favours an eps that matches one selection well over one that matches several poorly.
+    squares = np.array([vote.agreement.clip(0) ** 2 * vote.strength for vote in votes])
+    scores = squares.sum(axis=0) / (strength or 1)
+    if _beats_chance(strength / len(votes), problem, tree, min_pts):
+        near_best = np.flatnonzero(scores >= _NEAR_BEST * scores.max())
+        eps = float(candidates.eps_at(near_best[len(near_best) // 2]))
+    else:
+        eps = _knee(tree)
+    eps = min(eps, _LARGEST_EPS.get(settings.metric, sys.float_info.max))
     if plot:
         from dbscan._plots.eps import plot_suggestion
 
-        steps = sorted({*range(-_MAX_STEPS, _MAX_STEPS + 1, 2), best - 1, best, best + 1})
-        paired = {candidate(step): trial(step).paired for step in steps}
         ax = None if isinstance(plot, bool | np.bool_) else plot
-        shown_knee, unit = None if repeated else knee, problem.settings.unit_of_eps
-        plot_suggestion(_SHARES, curve, shown_knee, paired, candidate(best), unit, ax)
-    return candidate(best)
+        tried = candidates.eps_at(np.arange(len(scores)))
+        unit = problem.settings.unit_of_eps
+        plot_suggestion(tree.core_distances, problem.weights, tried, scores**0.5, eps, unit, ax)
+    return eps
 
 
-def _sorted_curve(
-    distances: NDArray[np.float64], masses: NDArray[np.float64] | None
-) -> NDArray[np.float64]:
-    """The eps at which each of `_SHARES` of the points, by weight, is core."""
-    if masses is None:
-        return np.sort(distances)[(_SHARES * len(distances)).astype(np.intp)]
-    order = np.argsort(distances)
-    below = np.cumsum(masses[order] / masses.max())
-    rows: NDArray[np.intp] = order[np.searchsorted(below, _SHARES * below[-1], side="right")]
-    return distances[rows]
+def _vote(problem: Problem, tree: SpanningTree) -> tuple[Candidates, list[Vote]]:
+    lengths = _lengths(tree)
+    candidates = Candidates.spanning(0.9 * lengths[0], lengths[-1])
+    group_sizes, places = _measure_groups(problem, tree)
+    pairs = float(group_sizes @ group_sizes)
+    # The sizes run from the root of a typical group's size to the size itself, both over four.
+    # Under the root, a mass of repeats counts as one heavy row.
+    total = group_sizes.sum()
+    typical = pairs / total
+    spread = np.geomspace(math.sqrt(typical * total / places), typical, _VOTES) / 4
+    sizes = np.clip(spread, 2, 2**62).astype(np.int64).tolist()
+    # Repeats would be infinitely stable. Here they last only a little longer than the closest pair.
+    if tree.core_distances.min() < candidates.lowest:
+        tree = SpanningTree(np.maximum(tree.core_distances, candidates.lowest), tree.edges.copy())
+        tree.edges["weight"] = np.maximum(tree.edges["weight"], candidates.lowest)
+    votes = {
+        size: _compare(CondensedTree.of(problem, tree, SelectionRule(size)), candidates, pairs)
+        for size in set(sizes)
+    }
+    return candidates, [votes[size] for size in sizes]
 
 
-def _knee(curve: NDArray[np.float64], power: int) -> float:
-    """The value at which the positive part of the curve lies furthest below its chord."""
-    rising = curve[curve > 0]
-    if rising.size == 0:  # The points coincide, so every eps gives the same.
-        return 1.0
-    lengths = rising ** (1 / power)
-    return float(rising[np.argmax(np.linspace(lengths[0], lengths[-1], len(lengths)) - lengths)])
+def _lengths(tree: SpanningTree) -> Floats:
+    """The sorted weights that are not 0. If there are none, every eps gives the same."""
+    weights: Floats = tree.edges["weight"]
+    lengths = weights[(weights > 0) & np.isfinite(weights)]
+    return lengths if lengths.size else np.ones(1)
 
 
-def _curve_of_places(problem: Problem, min_pts: int) -> NDArray[np.float64]:
-    """The curve if repeats count once, for when most points are core at any eps."""
-    places = _engine.cluster(problem._replace(weights=None), sys.float_info.min, 1)
-    if problem.weights is not None:
-        places[~(np.isfinite(problem.weights) & (problem.weights > 0))] = -1
-    labels, rows = np.unique(places, return_index=True)
-    values = problem.coordinates.values[rows[labels >= 0]]
-    distinct = Problem(Coordinates(values, values), len(values), problem.settings)
-    # A small count keeps a few heavy places from being measured against the furthest of them.
-    neighbours = min(max(2, min(min_pts, len(values) // 10)), len(values))
-    return _sorted_curve(_engine.k_distances(distinct, neighbours), None)
+def _measure_groups(problem: Problem, tree: SpanningTree) -> tuple[Floats, int]:
+    """The size of each group, and the number of distinct places. Only core rows count."""
+    counted = np.isfinite(tree.core_distances)
+    masses = counted * 1.0 if problem.weights is None else np.where(counted, problem.weights, 0)
+    sizes = masses.sum(keepdims=True)
+    if problem.groups:
+        sizes = np.bincount(np.unique(problem.groups.codes, return_inverse=True)[1], masses)
+    repeats = np.count_nonzero(tree.edges["weight"] == 0)
+    return sizes, int(np.count_nonzero(counted) - repeats)
 
 
-def _measure(labels: NDArray[np.int64], masses: NDArray[np.float64] | None) -> Trial:
-    sizes = np.bincount(labels + 1, masses)
-    shares = sizes[1:] / sizes.sum()
-    return Trial(float(shares.sum()), float(np.square(shares).sum()))
+def _compare(tree: CondensedTree, candidates: Candidates, pairs: float) -> Vote:
+    """Compare the cut at every candidate with the selection, by counting the pairs in a cluster.
 
-
-def _steadiest(trial: Callable[[int], Trial]) -> int:
-    """The cheapest step. It tries steps outward from 0, until their own cost rules them out.
-
-    Both shares grow with eps, but for a few border points, so a trial rules out others too.
+    `pairs` is how many could share one. Two clusters of one tree are either nested or apart, so the
+    counts follow from the sizes alone: a cluster of size s holds s * s ordered pairs.
     """
-    best, least = 0, np.inf
-    lowest, highest = -_MAX_STEPS, _MAX_STEPS
-    for step in sorted(range(lowest, highest + 1), key=abs):
-        cost = abs(step) * _STEP_COST
-        if cost >= least:
-            break
-        if not lowest <= step <= highest:
-            continue
-        clustered, paired = trial(step)
-        if clustered < 0.5:
-            cost += 2
-            lowest = max(lowest, step)
-        elif paired > _SWALLOWED * clustered**2:
-            cost += _SWALLOWED_COST
-            highest = min(highest, step) if paired > _SWALLOWED else highest
-        else:
-            inward = step - (step > 0) + (step < 0)
-            if cost + _change(trial(inward), trial(step)) >= least:
-                continue
-            cost += _change(trial(step - 1), trial(step + 1))
-        if cost < least:
-            best, least = step, cost
-    return best
+    clusters, steps = tree.clusters, candidates.last + 2
+    sizes, selected = clusters["size"], clusters["selected"]
+    if not selected.any():
+        return Vote(np.zeros(steps - 1), 0.0)
+    is_root, in_selected = clusters["parent"] == NO_CLUSTER, clusters["label"] >= 0
+    ends, births = (candidates.step_of(clusters[name]) for name in ("end_eps", "birth_eps"))
+    cluster, step, gain = tree.growth(candidates.step_of)
+    gained = np.bincount(cluster, gain, len(clusters))
+    from_children = sizes - gained
+    size_after = np.cumsum(gain) + (sizes - np.cumsum(gained))[cluster]
+
+    def count_pairs(forms: Mask, grows: Mask, merges: Mask) -> Floats:
+        """As eps rises, a cluster forms from its children, grows, and merges into its parent."""
+        changes = np.bincount(ends, forms * from_children**2, steps)
+        changes += np.bincount(step, grows * gain * (2 * size_after - gain), steps)
+        changes -= np.bincount(births, merges * sizes**2, steps)
+        return np.cumsum(changes)[:-1]
+
+    # HDBSCAN gives a cluster all the noise around it. Those rows are left out of the selection.
+    label = clusters["label"][cluster] + 1
+    typical_step = np.bincount(label, gain * step) / np.bincount(label, gain).clip(1e-300)
+    is_late = step > typical_step[label] + math.log2(_STRAY) * _STEPS_PER_DOUBLING
+    kept = in_selected[cluster] & ~(selected[cluster] & is_late)
+
+    in_cut = count_pairs(np.True_, np.True_, ~is_root)
+    in_both = count_pairs(in_selected, kept, in_selected & ~selected)
+    in_selection = in_both[-1]
+    by_chance = in_cut * (in_selection / pairs)
+    agreement = (in_both - by_chance) / ((in_cut + in_selection) / 2 - by_chance)
+
+    # The strength is how long a row stays in its selected cluster, as the logarithm of a ratio of
+    # eps. A selection says less the more its largest cluster outweighs all the others.
+    stays = from_children * (births - ends)
+    stays += np.bincount(cluster, gain * (births[cluster] - step), len(clusters))
+    stay = stays[selected].sum() / sizes[is_root].sum() * math.log(2) / _STEPS_PER_DOUBLING
+    balance = min(1, 2 * (1 - sizes[selected].max() / sizes[selected].sum()))
+    return Vote(agreement, stay * balance)
 
 
-def _change(one: Trial, other: Trial) -> float:
-    return abs(one.paired - other.paired) / max(one.paired, other.paired)
+def _beats_chance(strength: float, problem: Problem, tree: SpanningTree, min_pts: int) -> bool:
+    """Whether the clusters last longer than the clumps that chance makes in one blob.
+
+    There the logarithm of a k-distance scatters by 1 / (dimension * sqrt(k)). The dimension, which
+    is taken to be at least 1, shows in how much further it is to twice as many neighbours.
+    """
+    threshold = _CHANCE / math.sqrt(min_pts)
+    if not 0 < strength < threshold:
+        return strength > 0
+    near, far = tree.core_distances, _engine.k_distances(problem, min(2 * min_pts - 1, 2**62))
+    rows = (near > 0) & np.isfinite(far)
+    return not rows.any() or bool(strength > threshold * np.log2(far[rows] / near[rows]).mean())
+
+
+def _knee(tree: SpanningTree) -> float:
+    """Where the sorted weights lie furthest below their chord: beyond it, only outliers join."""
+    lengths = _lengths(tree)
+    lengths = lengths[: math.ceil(0.995 * len(lengths))]  # Far outliers would hide the knee.
+    below_chord = np.linspace(lengths[0], lengths[-1], len(lengths)) - lengths
+    return 1.3 * float(lengths[np.argmax(below_chord)])

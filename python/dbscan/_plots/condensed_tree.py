@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dbscan._engine import NO_CLUSTER
 from dbscan._plots.clusters import axes_or_new, cluster_colours
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
+
+    from dbscan._results.condensed import CondensedTree
 
     Floats = NDArray[np.float64]
 
@@ -21,20 +22,12 @@ _NUMBERED, _NUMBER_GAP = 12, 1 / 22  # The numbers keep this share of the width 
 _GREY = (0.72, 0.72, 0.72)
 
 
-def plot_condensed_tree(
-    clusters: NDArray[np.void],
-    last_cluster: NDArray[np.uint32],
-    exit_eps: Floats,
-    labels: NDArray[np.int64],
-    weights: Floats | None,
-    ax: Axes | None,
-) -> Axes:
-    """`clusters` is the engine's condensed tree, and the other arrays have one value a row."""
-    ax = axes_or_new(ax)
-    counts = np.bincount(labels + 1, minlength=1)
+def plot_condensed_tree(tree: CondensedTree, ax: Axes | None) -> Axes:
+    ax, clusters = axes_or_new(ax), tree.clusters
+    counts = np.bincount(tree.labels + 1, minlength=1)
     plural = "" if len(counts) == 2 else "s"
     ax.set_title(f"{len(counts) - 1:,} cluster{plural} selected, {counts[0]:,} noise")
-    ax.set(xlabel="rows" if weights is None else "weight", ylabel="eps", yscale="log")
+    ax.set(xlabel="rows" if tree.weights is None else "weight", ylabel="eps", yscale="log")
     ax.xaxis.set_major_formatter("{x:,.10g}")
     if len(clusters) == 0:
         return ax
@@ -42,19 +35,18 @@ def plot_condensed_tree(
     from matplotlib.collections import PolyCollection
     from matplotlib.ticker import LogLocator
 
-    centres, inherited, width = _lay_out(clusters)
+    centres, width = _lay_out(clusters)
     heights = _heights(clusters)
-    shown = np.flatnonzero(
-        (clusters["label"] >= 0) | (inherited < 0) | (clusters["size"] >= _THINNEST * width)
-    )
-    losses = _losses(shown, last_cluster, exit_eps, weights, heights)
+    below_selected = (clusters["label"] >= 0) & ~clusters["selected"]
+    shown = np.flatnonzero(~below_selected | (clusters["size"] >= _THINNEST * width))
+    cluster, step, gain = tree.growth(heights[:-1].searchsorted)
+    rows = map(slice, *np.searchsorted(cluster, [shown, shown + 1]))
     outlines = [
-        _outline(clusters[i], centres[i], *loss, heights)
-        for i, loss in zip(shown, losses, strict=True)
+        _outline(clusters[i], centres[i], heights[step[own]][::-1], gain[own][::-1], heights)
+        for i, own in zip(shown, rows, strict=True)
     ]
-    colours = np.array([*cluster_colours(counts[1:]), _GREY])[inherited[shown]]
-    below_selected = (inherited[shown] >= 0) & (clusters["label"][shown] < 0)
-    colours[below_selected] = 0.55 + 0.45 * colours[below_selected]
+    colours = np.array([*cluster_colours(counts[1:]), _GREY])[clusters["label"][shown]]
+    colours[below_selected[shown]] = 0.55 + 0.45 * colours[below_selected[shown]]
     # An edge in the same colour keeps a cluster visible when it is thinner than a pixel.
     shapes = PolyCollection(outlines, facecolors=colours, edgecolors=colours, linewidths=0.3)
     ax.add_collection(shapes, autolim=False)
@@ -67,8 +59,8 @@ def plot_condensed_tree(
     return ax
 
 
-def _lay_out(clusters: NDArray[np.void]) -> tuple[Floats, NDArray[np.int64], float]:
-    """Each cluster's centre, the label that it has or inherits, and the width of the whole tree.
+def _lay_out(clusters: NDArray[np.void]) -> tuple[Floats, float]:
+    """Each cluster's centre, and the width of the whole tree.
 
     Children stand side by side under the middle of their parent, the largest on the left.
     """
@@ -79,11 +71,10 @@ def _lay_out(clusters: NDArray[np.void]) -> tuple[Floats, NDArray[np.int64], flo
     offsets = np.empty(count)
     offsets[order] = np.cumsum(sizes[order]) - sizes[order] / 2
     offsets -= (np.cumsum(totals) - totals / 2)[parents]
-    centres, labels = [*offsets.tolist(), totals[-1] / 2], [*clusters["label"].tolist(), -1]
+    centres = [*offsets.tolist(), totals[-1] / 2]
     for child, parent in enumerate(parents.tolist()):
         centres[child] += centres[parent]
-        labels[child] = max(labels[child], labels[parent])
-    return np.array(centres[:-1]), np.array(labels[:-1]), totals[-1]
+    return np.array(centres[:-1]), totals[-1]
 
 
 def _heights(clusters: NDArray[np.void]) -> Floats:
@@ -92,26 +83,9 @@ def _heights(clusters: NDArray[np.void]) -> Floats:
     eps = eps[(eps > 0) & np.isfinite(eps)]
     if eps.size == 0:
         eps = np.ones(1)
-    births = clusters["birth_eps"][clusters["label"] >= 0]
+    births = clusters["birth_eps"][clusters["selected"]]
     low = min(np.quantile(eps, 0.002, method="lower"), births.min(initial=np.inf))
     return np.geomspace(low / 1.5, min(eps.max(), 1e307) * 1.5, _STEPS)
-
-
-def _losses(
-    shown: NDArray[np.intp],
-    last_cluster: NDArray[np.uint32],
-    exit_eps: Floats,
-    weights: Floats | None,
-    heights: Floats,
-) -> list[tuple[Floats, Floats]]:
-    """For each cluster shown, the falling heights at which it loses rows, and how many at each."""
-    rows = last_cluster != NO_CLUSTER
-    steps = _STEPS - 1 - np.searchsorted(heights[:-1], exit_eps[rows])
-    keys, places = np.unique(last_cluster[rows] * np.int64(_STEPS) + steps, return_inverse=True)
-    lost = np.bincount(places, None if weights is None else weights[rows]).astype(np.float64)
-    eps = heights[::-1][keys % _STEPS]
-    starts, ends = np.searchsorted(keys // _STEPS, [shown, shown + 1])
-    return [(eps[start:end], lost[start:end]) for start, end in zip(starts, ends, strict=True)]
 
 
 def _outline(cluster: np.void, centre: float, eps: Floats, lost: Floats, heights: Floats) -> Floats:
@@ -126,7 +100,7 @@ def _add_numbers(
     ax: Axes, clusters: NDArray[np.void], centres: Floats, width: float, heights: Floats
 ) -> None:
     """Number the largest selected clusters at their birth, where there is room."""
-    selected = np.flatnonzero(clusters["label"] >= 0)
+    selected = np.flatnonzero(clusters["selected"])
     taken: list[float] = []
     for i in selected[np.argsort(-clusters["size"][selected], kind="stable")[:_NUMBERED]]:
         if all(abs(centres[i] - other) >= _NUMBER_GAP * width for other in taken):

@@ -25,27 +25,26 @@ _LEGEND_ABOVE: dict[str, Any] = {
 
 
 def plot_suggestion(
-    shares: NDArray[np.float64],
-    curve: NDArray[np.float64],
-    knee: float | None,
-    paired: dict[float, float],
+    distances: NDArray[np.float64],
+    weights: NDArray[np.float64] | None,
+    tried: NDArray[np.float64],
+    scores: NDArray[np.float64],
     eps: float,
     unit: str,
     ax: Axes | None,
 ) -> None:
-    """Draw the sorted k-distances, and the share of pairs in one cluster at each eps tried."""
+    """Draw the sorted k-distances, and the score of each eps that was tried."""
     ax = axes_or_new(ax)
+    rows = np.flatnonzero(np.isfinite(distances))
+    rows = rows[np.argsort(distances[rows])]
+    below = np.cumsum(np.ones(len(rows)) if weights is None else weights[rows])
+    shares = np.linspace(0, 0.999, 1000)
+    curve = distances[rows[np.searchsorted(below, shares * below[-1], side="right")]]
     ax.plot(100 * shares, curve, color="C0", label="core points (k-distances)")
-    if knee is not None:
-        share = shares[np.searchsorted(curve, knee)]
-        ax.plot(100 * share, knee, "o", color="C0", label=f"knee, {_rounded(knee)}")
-    percentages = [100 * share for share in paired.values()]
-    ax.plot(percentages, list(paired), ".-", color="C1", label="pairs in one cluster")
+    ax.plot(100 * scores, tried, color="C1", label="agreement with HDBSCAN")
     ax.axhline(eps, color="0.2", linestyle="--", linewidth=1, label=f"suggested, {_rounded(eps)}")
-    # Nothing changes below the start of the curve, or once nearly all pairs share a cluster.
-    settled = min(tried for tried, share in paired.items() if share >= 0.99 * max(paired.values()))
     low = min(curve[0], eps)
-    high = min(max(settled, curve[-1], eps), max(paired))
+    high = min(max(curve[-1], eps), 3 * eps)
     margin = 0.08 * (high - low or eps)
     ax.set(xlabel="share (%)", xlim=(-1, 101), ylim=(max(low - margin, 0), high + margin))
     _label_eps(ax.yaxis, unit)

@@ -10,6 +10,7 @@ from dbscan import _engine
 from dbscan._engine import PrecomputedState, SelectionRows, SpanningTree
 from dbscan._inputs.selection import Method, SelectionRule, check_rule
 from dbscan._results.clustering import Clustering, count_of
+from dbscan._results.condensed import CondensedTree
 from dbscan._results.fitted import Fitted, Selection, problem_from_state, problem_state, read_only
 from dbscan._results.stored import check_format
 
@@ -114,7 +115,7 @@ class Hierarchy:
         probabilities, scores = np.empty(problem.rows), np.empty(problem.rows)
         rows = SelectionRows(probabilities, scores)
         labels, clusters = _engine.select(problem, self._tree, rule, rows)
-        selected = clusters[clusters["label"] >= 0]
+        selected = clusters[clusters["selected"]]
         selected = selected[np.argsort(selected["label"])]
         arrays = map(read_only, (probabilities, scores, _largest_eps(selected, rule)))
         fitted = Fitted(
@@ -202,10 +203,7 @@ class Hierarchy:
         rule = check_rule(
             problem.settings, size, method, min_eps, max_cluster_size, allow_single_cluster
         )
-        last_cluster, exit_eps = np.empty(problem.rows, np.uint32), np.empty(problem.rows)
-        rows = SelectionRows(last_cluster=last_cluster, exit_eps=exit_eps)
-        labels, clusters = _engine.select(problem, self._tree, rule, rows)
-        return plot_condensed_tree(clusters, last_cluster, exit_eps, labels, problem.weights, ax)
+        return plot_condensed_tree(CondensedTree.of(problem, self._tree, rule), ax)
 
     def __repr__(self) -> str:
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
