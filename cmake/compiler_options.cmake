@@ -1,6 +1,7 @@
 # GCC, Clang and clang-cl take the same options, the last behind a prefix.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
-  message(FATAL_ERROR "dbscan needs GCC or Clang. With Visual Studio, pass -T ClangCL to cmake.")
+  message(FATAL_ERROR "dbscan needs GCC or Clang. Install Visual Studio's C++ Clang tools, then "
+                      "pass -T ClangCL to cmake, or with Ninja set CXX=clang-cl.")
 elseif(MSVC)
   set(clang_prefix "/clang:")
 else()

@@ -31,6 +31,14 @@ function(dbscan_add_kernels set)
   target_sources(dbscan PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
+# CMake's debug flags for clang-cl forbid inlining, and no later option allows it again.
+if(MSVC)
+  foreach(flags IN ITEMS CMAKE_CXX_FLAGS_DEBUG CMAKE_CXX_FLAGS_RELWITHDEBINFO
+                         CMAKE_CXX_FLAGS_MINSIZEREL)
+    string(REGEX REPLACE "/Ob[01]" "/Ob2" ${flags} "${${flags}}")
+  endforeach()
+endif()
+
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" DBSCAN_X86_64)
 check_cxx_symbol_exists(__aarch64__ "" DBSCAN_AARCH64)

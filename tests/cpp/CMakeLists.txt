@@ -6,6 +6,14 @@ add_library(dbscan_reference STATIC audit.cpp random_problem.cpp reference.cpp
 target_link_libraries(dbscan_reference PUBLIC dbscan::dbscan)
 # Brute force would take most of a sanitizer's time, and it is not what is under test.
 target_compile_options(dbscan_reference PRIVATE -O2 -fno-sanitize=all)
+# It converts 128-bit integers with Clang's runtime library, which Microsoft's linker does not add.
+if(MSVC)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" /clang:--rtlib=compiler-rt
+                          /clang:-print-libgcc-file-name
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(TO_CMAKE_PATH "${runtime}" runtime)
+  target_link_libraries(dbscan_reference PUBLIC "${runtime}")
+endif()
 
 # The test cases themselves do little work, and compile several times faster unoptimised.
 add_library(dbscan_test_main STATIC main.cpp)

@@ -41,11 +41,7 @@ constexpr std::size_t registers = 32;
 #endif
 
 // Marks a kernel: its lambdas must be inlined for its sums to stay in registers.
-#ifdef __GNUC__
 #define DBSCAN_KERNEL __attribute__((flatten))
-#else
-#define DBSCAN_KERNEL
-#endif
 
 template <class T>
 using Vec = xsimd::batch<T, Arch>;
