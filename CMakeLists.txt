@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.21...4.1)
-project(dbscan VERSION 0.1.0 DESCRIPTION "Exact DBSCAN clustering" LANGUAGES CXX)
+
+# The version is written once, in the Python package. CMake takes only its leading numbers.
+file(STRINGS python/dbscan/__init__.py version REGEX "^__version__ = ")
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)+" version "${version}")
+project(dbscan VERSION ${version} DESCRIPTION "Exact DBSCAN clustering" LANGUAGES CXX)
 
 option(DBSCAN_OFFLINE "Use only installed dependencies, and download nothing" OFF)
 option(DBSCAN_INSTALL "Install the library, its headers and its CMake package"
