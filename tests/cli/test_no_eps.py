@@ -24,6 +24,18 @@ def test_hdbscan_writes_the_librarys_labels_and_scores(command, points, flags, m
     assert pd.read_csv("sizes.csv")["size"].tolist() == sorted(expected.sizes, reverse=True)
 
 
+@pytest.mark.parametrize("flags", ["--groups g", "--times g --time-eps 0.5"])
+def test_auto_heeds_groups_and_times(command, flags):
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(0, 3, (40, 1, 2)) + np.array([[0, 0], [4, 0]])
+    points = centres.reshape(-1, 2).repeat(15, axis=0) + rng.normal(0, 0.2, (1200, 2))
+    frame = pd.DataFrame(points, columns=["x", "y"]).assign(g=np.arange(1200) // 30)
+    frame.to_csv("in.csv", index=False)
+    labels = np.array(command.labels(f"in.csv --eps auto {flags}"))
+    assert labels.max() + 1 == 80
+    assert (labels < 0).sum() < 30
+
+
 def test_excluded_rows_have_no_scores(command, points):
     save_scan("in.las", points)
     for name in ("out.las", "out.npz", "out.parquet"):

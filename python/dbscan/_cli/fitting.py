@@ -13,7 +13,7 @@ from dbscan._inputs.errors import InputError, Option
 from dbscan._inputs.settings import check_count, check_eps, check_settings
 
 _SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
-_NOT_FOR_SUGGESTION = ("border", "min_cluster_size")
+_ONLY_FOR_FIT = ("border", "min_cluster_size")
 
 
 class Fit(NamedTuple):
@@ -68,17 +68,9 @@ def fit(
 
     columns = {role: [column] for role, column in roles.items()}
     with _in_terms_of_cells(source, points, columns):
-        if options.eps is None:
-            size = arguments.pop("min_cluster_size")
-            tree = dbscan.hierarchy(points.values, options.min_pts, progress=progress, **arguments)
-            result = tree.select(size)
-        else:
-            eps = options.eps
-            if eps == "auto":
-                known = {name: arguments[name] for name in arguments.keys() - _NOT_FOR_SUGGESTION}
-                eps = float(dbscan.suggest_eps(points.values, options.min_pts, **known))
-                source.notes.append(f"--eps auto chose {eps}{' m' * (options.metric == 'geo')}")
-            result = dbscan.fit(points.values, eps, options.min_pts, progress=progress, **arguments)
+        result = _cluster(points.values, options, arguments, progress)
+    if options.eps == "auto":
+        source.notes.append(f"--eps auto chose {result.eps}{' m' * (options.metric == 'geo')}")
     axes = list(map(source.label, points.columns))
     if options.metric == "geo" and result.points.shape[1] == 3:
         axes += ["its z"] * (len(axes) == 1)
@@ -91,6 +83,19 @@ def flag(option: Option) -> str:
     """An argument of the library as a shell user writes it."""
     name = "the input" if option.name == "points" else f"--{option.name.replace('_', '-')}"
     return name if option.value is None else f"{name} {option.value}"
+
+
+def _cluster(
+    points: Any, options: Options, arguments: dict[str, Any], progress: Callable[[float], object]
+) -> dbscan.Clustering:
+    eps, min_pts = options.eps, options.min_pts
+    searching = {name: arguments[name] for name in arguments.keys() - _ONLY_FOR_FIT}
+    if eps is None:
+        tree = dbscan.hierarchy(points, min_pts, progress=progress, **searching)
+        return tree.select(arguments["min_cluster_size"])
+    if eps == "auto":
+        eps = dbscan.suggest_eps(points, min_pts, **searching)
+    return dbscan.fit(points, eps, min_pts, progress=progress, **arguments)
 
 
 def _settings(options: Options) -> dict[str, Any]:
