@@ -3,8 +3,9 @@
 // This program defines the functions of the engine's `Team` itself, so the linker leaves the real
 // ones in the static library. The engine plans for the given number of threads, and none starts.
 //
-// Each call prints a line of JSON. For each parallel loop, that has the seconds of serial work
-// before the loop and then the seconds of each piece. The serial work at the end comes last.
+// It makes a call for each thread count, and prints a line of JSON for it. For each parallel loop,
+// that has the seconds of serial work before the loop and then the seconds of each piece. The
+// serial work at the end comes last.
 
 #include <algorithm>
 #include <cstddef>
@@ -59,8 +60,8 @@ void measure(const std::vector<std::string>& arguments) {
   options.metric = arguments[3] == "cosine" ? dbscan::Metric::cosine : dbscan::Metric::euclidean;
   const double eps = std::stod(arguments[4]);
   const std::int64_t min_pts = std::stoll(arguments[5]);
-  options.threads = static_cast<unsigned>(std::stoul(arguments[6]));
-  for (int calls = std::stoi(arguments[7]); calls > 0; --calls) {
+  for (std::size_t i = 6; i < arguments.size(); ++i) {
+    options.threads = static_cast<unsigned>(std::stoul(arguments[i]));
     loops.clear();
     lap();
     dbscan::detail::Buffer<std::int64_t> labels(points.rows);  // Not yet written, like NumPy's.
@@ -81,19 +82,17 @@ Team::~Team() = default;
 
 void Team::checkpoint() {}
 
-// The members take turns, each at the next piece of its own share. So a piece knows as little of
-// what the other shares will find as it would on many cores.
+// The shares of the members run one after another.
 void Team::run(const Loop& loop) {
   std::vector<double> seconds{lap()};
   const std::size_t pieces = (loop.count + loop.grain - 1) / loop.grain;
   const std::size_t shares = loop.order == Order::backwards_as_a_whole ? 1 : size_;
   seconds.reserve(1 + pieces);
-  for (std::size_t turn = 0; turn * shares < pieces; ++turn) {
-    for (std::size_t share = 0; share < shares; ++share) {
-      const std::size_t first = pieces * share / shares;
-      const std::size_t last = pieces * (share + 1) / shares;
-      if (first + turn >= last) continue;
-      const std::size_t piece = loop.order == Order::forwards ? first + turn : last - 1 - turn;
+  for (std::size_t share = 0; share < shares; ++share) {
+    const std::size_t first = pieces * share / shares;
+    const std::size_t last = pieces * (share + 1) / shares;
+    for (std::size_t i = first; i < last; ++i) {
+      const std::size_t piece = loop.order == Order::forwards ? i : first + last - 1 - i;
       loop.call(loop.work, piece * loop.grain, std::min((piece + 1) * loop.grain, loop.count));
       seconds.push_back(lap());
     }
@@ -106,9 +105,9 @@ void Team::run(const Loop& loop) {
 int main(int argc, char** argv) {
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (arguments.size() != 8) {
+    if (arguments.size() < 7) {
       throw std::invalid_argument(
-          "usage: many_cores FILE float32|float64 DIMS euclidean|cosine EPS MIN_PTS THREADS CALLS");
+          "usage: many_cores FILE float32|float64 DIMS euclidean|cosine EPS MIN_PTS THREADS...");
     }
     arguments[1] == "float32" ? measure<float>(arguments) : measure<double>(arguments);
     return 0;
