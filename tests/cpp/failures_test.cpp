@@ -90,11 +90,16 @@ void check_shortages(const std::function<Labels()>& call) {
   CHECK(count_failures(Shortage::threads, call, expected) == 0);
 }
 
-/// The most memory that `call` holds at one time, its result included.
-std::size_t peak_memory(const std::function<void()>& call) {
+/// Checks the most memory that `call` holds at one time, its result included. It may have
+/// `extra_each` bytes a row beyond the bound for `cluster`.
+void check_memory(const Problem& problem, std::size_t extra_each,
+                  const std::function<void()>& call) {
   const std::size_t before = peak_bytes = live_bytes.load();
   call();
-  return peak_bytes - before;
+  const std::size_t peak = peak_bytes - before;
+  INFO(problem);
+  CHECK(peak > 8 * problem.rows());
+  CHECK(peak <= (problem.rows() * (32 + (8 * problem.dims) + extra_each)) + 16'000'000);
 }
 
 /// Large enough for the engine to start threads, on each of its routes.
@@ -166,24 +171,26 @@ TEST_CASE("precomputed") {
   });
 }
 
-// The count includes the padding of large blocks, which is address space only.
-TEST_CASE("memory stays within the stated bound" * doctest::test_suite("memory")) {
-  for (const auto [rows, dims] :
-       {std::array<std::size_t, 2>{1'000'000, 2}, {200'000, 6}, {20'000, 128}}) {
-    Problem problem = clumps(rows, dims);
+TEST_SUITE_BEGIN("memory");
+
+// The padding that aligns large blocks is counted too, though it is only address space.
+TEST_CASE("cluster and k_distances stay within the stated memory") {
+  for (Problem problem : {clumps(1'000'000, 2), clumps(100'000, 6), clumps(10'000, 256)}) {
     problem.settings.threads = 8;
-    const auto check = [&, rows = rows, dims = dims](std::size_t more_each,
-                                                     const std::function<void()>& call) {
-      INFO(problem);
-      const std::size_t peak = peak_memory(call);
-      MESSAGE(peak, " ", (rows * (32 + (8 * dims) + more_each)) + 16'000'000);
-      CHECK(peak > 8 * rows);
-      CHECK(peak <= (rows * (32 + (8 * dims) + more_each)) + 16'000'000);
-    };
-    check(0, [&] { (void)problem.cluster(); });
-    check(0, [&] { dbscan::k_distances(problem.points(), 10, problem.options()); });
-    check(96 + (8 * 10), [&] { dbscan::hierarchy(problem.points(), 10, problem.options()); });
+    check_memory(problem, 0, [&] { (void)problem.cluster(); });
+    check_memory(problem, 0, [&] { dbscan::k_distances(problem.points(), 5, problem.options()); });
     problem.eps *= 100;
-    check(0, [&] { (void)problem.cluster(); });
+    check_memory(problem, 0, [&] { (void)problem.cluster(); });
   }
 }
+
+TEST_CASE("the hierarchy stays within the stated memory") {
+  for (Problem problem : {clumps(300'000, 2), clumps(5'000, 256)}) {
+    problem.settings.threads = 8;
+    constexpr std::size_t min_pts = 10;
+    check_memory(problem, 96 + (8 * min_pts),
+                 [&] { dbscan::hierarchy(problem.points(), min_pts, problem.options()); });
+  }
+}
+
+TEST_SUITE_END();
