@@ -30,6 +30,16 @@ void write_leaf(Output output, const Tree& tree, NodeId leaf, const LeafLabels& 
   }
 }
 
+/// Writes to each page of the output, so that the threads share its page faults evenly. Otherwise
+/// the first few leaves, whose rows lie anywhere, would take them all.
+void touch_pages(Output output, std::size_t rows, Team& team) {
+  constexpr std::size_t page_labels = 4096 / sizeof *output.labels;
+  team.for_each(rows / page_labels, 64, [&](std::size_t page) {
+    output.labels[page * page_labels] = noise;
+    if (output.core != nullptr) output.core[page * page_labels] = 0;
+  });
+}
+
 }  // namespace
 
 void write_noise(Output output, std::size_t rows, Team& team) {
@@ -44,6 +54,7 @@ void attach_borders(Output output, const Neighbours& neighbours, const Clusters&
   const Tree& tree = neighbours.targets().tree();
   const std::optional<Repeats> repeats = BorderRule::repeats_for(rule, neighbours.targets(), team);
   const BorderRule borders(rule, neighbours, clusters, repeats);
+  touch_pages(output, neighbours.targets().data().points.rows, team);
   team.progress().follow_next_loop();
   search_from_leaves(neighbours, team, [&](QueryLeaf& query) {
     const NodeId leaf = query.leaf;

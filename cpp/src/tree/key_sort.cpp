@@ -17,6 +17,8 @@ using Counters = std::array<Position, std::size_t{1} << Digit::most_bits>;
 // How far past its last write a bucket is prefetched.
 constexpr std::size_t line_entries = cache_line / (sizeof(Key) + sizeof(Row));
 
+constexpr std::size_t page_entries = 4096 / (sizeof(Key) + sizeof(Row));
+
 // An interval of up to this many rows is sorted on the stack, which is in the cache already.
 constexpr std::size_t short_interval = 4096;
 
@@ -71,17 +73,17 @@ void KeyedRows::sort(Interval interval, Digit digit) {
 }
 
 // Each task has a table of counts, with a line for each piece and a column for each bucket.
-void KeyedRows::sort(std::span<const Task> tasks, Team& team) {
+void KeyedRows::sort(std::span<Task* const> tasks, Team& team) {
   struct Piece {
-    const Task* task;
+    Task* task;
     std::size_t number;
     std::size_t table;
   };
   std::vector<Piece> pieces;
   std::size_t table = 0;
-  for (const Task& task : tasks) {
-    for (std::size_t i = 0; i < task.pieces; ++i) pieces.push_back({&task, i, table});
-    table += task.pieces * task.digit.buckets;
+  for (Task* task : tasks) {
+    for (std::size_t i = 0; i < task->pieces; ++i) pieces.push_back({task, i, table});
+    table += task->pieces * task->digit.buckets;
   }
   Buffer<Position> tables(table);
   const auto for_pieces = [&](const auto& work) {
@@ -91,8 +93,10 @@ void KeyedRows::sort(std::span<const Task> tasks, Team& team) {
   };
 
   for_pieces([&](const Task& task, std::size_t piece, Position* counts) {
-    count(task.interval.part(piece, task.pieces), task.digit,
-          counts + (piece * task.digit.buckets));
+    const Interval part = task.interval.part(piece, task.pieces);
+    count(part, task.digit, counts + (piece * task.digit.buckets));
+    // Every piece scatters to every page, so otherwise the first would take all the page faults.
+    for (std::size_t i = part.first; i < part.last; i += page_entries) sorted_[i] = {};
   });
   // Each count becomes the running total down its column. Here the pieces share out the columns.
   for_pieces([&](const Task& task, std::size_t piece, Position* counts) {
@@ -103,7 +107,7 @@ void KeyedRows::sort(std::span<const Task> tasks, Team& team) {
     }
   });
   // A piece's rows go after all the lower buckets, and after the earlier pieces' rows in their own.
-  for_pieces([&](const Task& task, std::size_t piece, const Position* counts) {
+  for_pieces([&](Task& task, std::size_t piece, const Position* counts) {
     const std::size_t buckets = task.digit.buckets;
     const Position* totals = counts + ((task.pieces - 1) * buckets);
     Counters next;
@@ -112,6 +116,7 @@ void KeyedRows::sort(std::span<const Task> tasks, Team& team) {
       next[i] = start + (piece > 0 ? counts[((piece - 1) * buckets) + i] : 0);
       start += totals[i];
     }
+    if (piece == 0) task.starts.assign(next.data(), next.data() + buckets);
     scatter(task.interval.part(piece, task.pieces), task.digit, next.data(),
             &sorted_[task.interval.first]);
   });

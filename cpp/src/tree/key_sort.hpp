@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "base/buffer.hpp"
 #include "base/ids.hpp"
@@ -51,13 +52,19 @@ class KeyedRows {
 
   /// An interval to sort, and the number of pieces in which the team shares the work.
   struct Task {
+    /// Once the interval is sorted, the position at which the bucket of `key` starts.
+    [[nodiscard]] std::size_t bucket_start(Key key) const {
+      return interval.first + starts[digit(key)];
+    }
+
     Interval interval;
     Digit digit;
     std::size_t pieces;
+    std::vector<Position> starts;
   };
 
   /// Sorts several intervals in the same parallel loops.
-  void sort(std::span<const Task> tasks, Team& team);
+  void sort(std::span<Task* const> tasks, Team& team);
 
  private:
   struct Entry {

@@ -32,7 +32,7 @@ Key spread(Key x) {
 }  // namespace
 
 std::size_t MortonKeys::sample_size(std::size_t rows) {
-  return std::clamp<std::size_t>(rows / 16, 32, 2048);
+  return std::clamp<std::size_t>(rows / 16, 32, 512);
 }
 
 // Rows outside the sample's cube fall in its outermost cells, and get new keys if they crowd there.

@@ -12,7 +12,7 @@ namespace {
 constexpr unsigned deepest_sort = max_tree_depth - 64;
 
 // The limits on the rows in a piece of the team's work. The upper one keeps a call quick to cancel.
-constexpr std::size_t least_piece = 2048;
+constexpr std::size_t least_piece = 1024;
 constexpr std::size_t most_piece = std::size_t{1} << 20U;
 
 }  // namespace
@@ -48,7 +48,12 @@ std::pair<Range, Range> Splitter::split(Range range) {
   const Key* keys = keyed_.keys() + range.first;
   const Key bit = splitting_bit(range);
   Position cut = range.size / 2;
-  if (bit != 0) {
+  if (bit != 0 && range.last_sort != nullptr) {
+    // In a large range, this spares the cache misses of a binary search.
+    const Key least_on_right = (keys[0] | bit) & ~(bit - 1);
+    cut = static_cast<Position>(range.last_sort->bucket_start(least_on_right) - range.first);
+    DBSCAN_ASSERT((keys[cut - 1] & bit) == 0 && (keys[cut] & bit) != 0);
+  } else if (bit != 0) {
     const auto is_left = [&](Key key) { return (key & bit) == 0; };
     cut = static_cast<Position>(std::partition_point(keys, keys + range.size, is_left) - keys);
   }
@@ -87,9 +92,10 @@ void Splitter::refine(Range& range) {
 void Splitter::refine_together(std::span<Range> ranges) {
   std::size_t rows = 0;
   for (const Range& range : ranges) rows += range.size;
-  const std::size_t piece_size =
-      team_.size() == 1 ? most_piece
-                        : std::clamp(rows / (2 * team_.size()), least_piece, most_piece);
+  // Each piece needs its own counters, so only a small team gets two pieces for each thread.
+  const std::size_t pieces_wanted =
+      team_.size() == 1 || team_.size() > 8 ? team_.size() : 2 * team_.size();
+  const std::size_t piece_size = std::clamp(rows / pieces_wanted, least_piece, most_piece);
   std::vector<Step*> steps;
   for (Range& range : ranges) {
     steps.push_back(&team_steps_.emplace_front(range));
@@ -116,10 +122,12 @@ void Splitter::refine_together(std::span<Range> ranges) {
   for_pieces(chosen, &Splitter::assign_keys);
   for (Step* step : chosen) step->range.key_maker = &step->key_maker;
 
-  std::vector<KeyedRows::Task> sorts;
+  std::vector<KeyedRows::Task*> sorts;
   for (Step* step : steps) {
     if (const auto digit = choose_digit(*step)) {
-      sorts.push_back({step->range.interval(), *digit, step->pieces});
+      step->sort = {step->range.interval(), *digit, step->pieces};
+      sorts.push_back(&*step->sort);
+      step->range.last_sort = sorts.back();
     }
   }
   keyed_.sort(sorts, team_);
@@ -197,6 +205,7 @@ void Splitter::assign_keys(Step& step, Interval interval) {
 /// The digit to sort on, unless even the new keys are all equal. It notes the outcome in the range.
 std::optional<Digit> Splitter::choose_digit(Step& step) {
   Range& range = step.range;
+  range.last_sort = nullptr;
   if (step.differing() == 0) {
     range.has_keys = false;
     range.next_source = static_cast<KeySource>(static_cast<int>(range.next_source) + 1);

@@ -36,7 +36,8 @@ struct Range {
   std::uint8_t sorted_from = key_bits;  // The keys ascend in the bits from here up.
   bool has_keys = false;
   KeySource next_source = KeySource::coordinates;
-  const CoordinateKeys* key_maker = nullptr;  // It is known if the team assigned the keys.
+  const CoordinateKeys* key_maker = nullptr;   // It is known if the team assigned the keys.
+  const KeyedRows::Task* last_sort = nullptr;  // It is known if the team did the last sort.
 };
 
 /// Splits ranges of rows in two. A range is sorted on a few bits of its keys at a time, and split
@@ -80,6 +81,7 @@ class Splitter {
     std::atomic<std::uint64_t> seen = 0;
     CoordinateKeys key_maker;
     std::vector<double> common_row;  // What `KeySource::equality` compares with.
+    std::optional<KeyedRows::Task> sort;
   };
 
   Key splitting_bit(const Range& range);
@@ -97,7 +99,7 @@ class Splitter {
   const std::size_t dims_;
   const std::int64_t* groups_;
   Team& team_;
-  std::forward_list<Step> team_steps_;  // They are kept because ranges point to their key makers.
+  std::forward_list<Step> team_steps_;  // They are kept because ranges point into them.
 };
 
 }  // namespace dbscan::detail

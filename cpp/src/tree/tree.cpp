@@ -111,8 +111,10 @@ Tree::Tree(RowList rows, const SplitCoordinates& coordinates, const std::int64_t
            Team& team)
     : order_(std::move(rows.rows)) {
   DBSCAN_ASSERT(rows.size > 0);
+  // Each thread needs several subtrees to keep the loads even. But the nodes above them are visited
+  // by one thread, so a large team gets fewer each.
   const std::size_t subtree_size =
-      std::clamp<std::size_t>(rows.size / (8 * team.size()), 1024, std::size_t{1} << 17U);
+      std::clamp<std::size_t>(rows.size / (10 + (3 * team.size())), 1024, std::size_t{1} << 17U);
   Range all{.size = static_cast<Position>(rows.size)};
   if (groups != nullptr) all.next_source = KeySource::group_high_bits;
 
