@@ -19,7 +19,7 @@ CODE_OR_PICTURE = re.compile(r"```python\n(.*?)```|\]\(images/(.*?)\)", re.DOTAL
 
 
 def save(name: str, dpi: int = 100) -> None:
-    plt.savefig(FOLDER / name, dpi=dpi)
+    plt.savefig(FOLDER / name, dpi=dpi, bbox_inches="tight")
     plt.close("all")
     picture = Image.open(FOLDER / name).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(FOLDER / name, optimize=True)
@@ -53,7 +53,8 @@ def draw_banner() -> None:
     dbscan.fit(points, 0.06, 12).plot(ax)
     for line in ax.lines:
         line.set(markersize=4, markeredgewidth=0.7 if line.get_marker() == "x" else 0)
-    ax.get_legend().remove()
+    for label in [ax.get_legend(), *ax.texts]:
+        label.remove()
     ax.margins(0.01)
     ax.set_title("")
     ax.set_axis_off()

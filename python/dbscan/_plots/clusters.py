@@ -34,6 +34,7 @@ _GREY, _BLACK = (0.7, 0.7, 0.7), (0.0, 0.0, 0.0)
 _RARE_SHARE, _RARE_COUNT = 0.05, 2000  # Noise within both is drawn large, black and on top.
 _MAX_VECTOR_POINTS = 20_000  # More would make PDF and SVG files huge.
 _LABEL_POINTS = 8
+_LEGEND_LINE_POINTS = 12
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -56,21 +57,24 @@ def plot_clustering(
     by_size = np.argsort(-sizes, kind="stable")
     largest = dict(zip(by_size[: len(_STRONG_COLOURS)].tolist(), _STRONG_COLOURS, strict=False))
 
-    size = float(np.clip(200 / np.sqrt(len(labels) + 1), 1, 6))
+    height = ax.bbox.height * 72 / ax.figure.dpi  # In points, as sizes are.
+    size = float(np.clip(0.7 * height / np.sqrt(len(labels) + 1), 1, 6))
     noise = _marker("x", _GREY, size) | {"zorder": 1.9}
     if n_noise <= max(min(_RARE_SHARE * len(labels), _RARE_COUNT), 10):
         noise = _marker("x", _BLACK, float(np.clip(55 / np.sqrt(n_noise + 1), size, 6)))
         noise["zorder"] = 2.2
     _draw_points(ax, plane, labels, core, by_size, noise, size)
     hidden = frame(ax, plane, labels >= 0)
-    _add_numbers(ax, plane, labels, largest)
+    if len(sizes) > 1:
+        _add_numbers(ax, plane, labels, largest)
 
     title = f"{len(sizes):,} cluster{'' if len(sizes) == 1 else 's'}, {n_noise:,} noise"
     ax.set_title(title + (f"; {hidden:,} out of view" if hidden else ""))
     ax.set_xlabel(plane.names[0], parse_math=False)
     ax.set_ylabel(plane.names[1], parse_math=False)
     if labels.size:
-        _add_legend(ax, largest, counts, noise)
+        room = max(int(height / _LEGEND_LINE_POINTS) - 3, 3)
+        _add_legend(ax, dict(list(largest.items())[:room]), counts, noise)
     return ax
 
 

@@ -37,7 +37,9 @@ def frame(ax: Axes, plane: Plane, clustered: NDArray[np.bool_]) -> int:
         ax.set_aspect(plane.aspect, adjustable="datalim")
     ax.autoscale_view()
     ax.apply_aspect()
-    return len(x) - int(np.count_nonzero(_inside(x, y, np.sort([ax.get_xlim(), ax.get_ylim()]).T)))
+    shown = np.count_nonzero(_inside(x, y, np.sort([ax.get_xlim(), ax.get_ylim()]).T))
+    ax.autoscale(None)  # Once more when it is drawn, to take in any shapes that the caller adds.
+    return len(x) - int(shown)
 
 
 def _without_strays(
