@@ -26,8 +26,9 @@ class LowestCluster : public RangeWalk<LowestCluster> {
       });
     }
     if (candidates.nodes[0] == 0) return search_all(candidates.rows);
-    for (std::size_t i = 0; i < candidates.nodes.size() && candidates.nodes[i] != 0; ++i)
+    for (std::size_t i = 0; i < candidates.nodes.size() && candidates.nodes[i] != 0; ++i) {
       descend(candidates.nodes[i], candidates.rows);
+    }
   }
 
   LeafLabels lowest;
@@ -39,6 +40,7 @@ class LowestCluster : public RangeWalk<LowestCluster> {
     return range.lowest < lowest[row] || (find_contested_ && range.highest > lowest[row]);
   }
 
+  /// Notes that a row has neighbours among the core points of the clusters at both ends of `range`.
   void touch(unsigned row, const LabelRange& range) {
     const bool several =
         !range.is_single() || (lowest[row] != no_label && lowest[row] != range.lowest);
@@ -77,7 +79,8 @@ class LowestCluster : public RangeWalk<LowestCluster> {
 
   const Clusters& clusters_;
   bool find_contested_;
-  Mask attached_ = 0;
+  Mask attached_ = 0;  // The rows that touch any cluster so far.
+  /// For each of the `PositionBins`, the rows with a neighbour in it, if the count recorded that.
   std::optional<std::array<Mask, 64>> rows_by_bin_;
 };
 
@@ -87,8 +90,9 @@ BorderRule::BorderRule(Border rule, const Neighbours& neighbours, const Clusters
                        const std::optional<Repeats>& repeats)
     : rule_(rule), clusters_(clusters) {
   DBSCAN_ASSERT(rule != Border::nearest || repeats.has_value());
-  if (rule == Border::nearest)
+  if (rule == Border::nearest) {
     nearest_.emplace(neighbours.queries(), neighbours.targets(), *repeats);
+  }
 }
 
 std::optional<Repeats> BorderRule::repeats_for(Border rule, const Index& targets, Team& team) {
@@ -111,8 +115,9 @@ LeafLabels BorderRule::clusters_of(QueryLeaf& query, const BorderCandidates& can
   const ClosestTargets closest(tests, query.team, query.leaf, touched.contested,
                                query.neighbours.radius(), is_core);
   for_slots(touched.contested, [&](unsigned row) {
-    if (closest[row].target != no_point)
+    if (closest[row].target != no_point) {
       touched.lowest[row] = clusters_.labels.of[closest[row].target];
+    }
   });
   return touched.lowest;
 }

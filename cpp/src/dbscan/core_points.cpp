@@ -23,6 +23,13 @@ class OutwardCount : public RangeWalk<OutwardCount> {
       search_all(open_);
     }
     points.core[leaf_] = targets_.slots(leaf_) & ~open_;
+    points.border_candidates[leaf_] = border_candidates();
+  }
+
+ private:
+  /// The rows that are not core but have a neighbour besides themselves. If few nodes hold all
+  /// those neighbours, it lists the nodes too.
+  BorderCandidates border_candidates() {
     BorderCandidates candidates{slots_where(open_, [&](unsigned row) { return found_[row] > 1; })};
     if (candidates.rows != 0 && visit_count_ < visits_.size()) {
       std::size_t kept = 0;
@@ -30,13 +37,13 @@ class OutwardCount : public RangeWalk<OutwardCount> {
         visits_[kept] = visits_[i];
         kept += (visits_[i].rows & candidates.rows) != 0 ? 1 : 0;
       }
-      for (std::size_t i = 0; i < kept && kept <= candidates.nodes.size(); ++i)
+      for (std::size_t i = 0; i < kept && kept <= candidates.nodes.size(); ++i) {
         candidates.nodes[i] = visits_[i].node;
+      }
     }
-    points.border_candidates[leaf_] = candidates;
+    return candidates;
   }
 
- private:
   [[nodiscard]] Mask active_rows(NodeId /*node*/) const { return open_; }
 
   Mask on_contained(NodeId node, Mask rows) {
@@ -60,6 +67,7 @@ class OutwardCount : public RangeWalk<OutwardCount> {
     record_visit(other, tile_.hit);
   }
 
+  /// Keeps a visit if any of its rows is still open. A full list means that some may be missing.
   void record_visit(NodeId node, Mask rows) {
     if (visit_count_ == visits_.size()) return;
     visits_[visit_count_] = {rows, node};
@@ -92,6 +100,7 @@ CorePoints count_outward(const Neighbours& neighbours, std::int64_t min_pts, Tea
 
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team) {
   const Index& index = neighbours.targets();
+  DBSCAN_ASSERT(&neighbours.queries() == &index && min_pts >= 1);
   if (index.data().weights != nullptr) return sum_weights(neighbours, min_pts, team);
   const auto n = static_cast<std::int64_t>(index.tree().size());
   if (min_pts == 1 || min_pts > n) {

@@ -17,9 +17,10 @@ struct CorePoints {
   Buffer<std::atomic<Mask>> bins;  // What the candidates' `bins` point into, if anything.
 };
 
+/// Finds the points that have at least `min_pts` neighbours, or neighbours of at least that weight.
 CorePoints find_core_points(const Neighbours& neighbours, std::int64_t min_pts, Team& team);
 
-// Two of its three methods have files of their own.
+// It usually counts outward from each leaf. These are its two other methods.
 
 /// Compares each pair of leaves once, and counts for both. That halves the work where boxes prune
 /// little.

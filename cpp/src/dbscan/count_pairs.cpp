@@ -27,8 +27,8 @@ struct SharedCounts {
   }
 
   std::int64_t min_pts;
-  Buffer<std::atomic<Position>> found;
-  Buffer<std::atomic<Mask>> bins;  // By position, the bins where those neighbours lie.
+  Buffer<std::atomic<Position>> found;  // By position, the neighbours found so far.
+  Buffer<std::atomic<Mask>> bins;       // By position, the bins where those neighbours lie.
   /// For a leaf, the points not yet known to be core. For an inner node, whether there may be any.
   Buffer<std::atomic<Mask>> open;
 };
@@ -50,6 +50,7 @@ class PairCount : public RangeWalk<PairCount> {
     return open(node) != 0 ? ~Mask{0} : open(leaf_);
   }
 
+  // The walk goes on into an inner node that has open points, because they need counting too.
   Mask on_contained(NodeId node, Mask rows) {
     const Mask theirs = open(node);
     if (theirs != 0 && !targets_.is_leaf(node)) return 0;
@@ -59,8 +60,8 @@ class PairCount : public RangeWalk<PairCount> {
     return rows;
   }
 
-  // The cost of a tile goes by its number of rows. So where few points are open, they become the
-  // rows.
+  // A tile costs in proportion to its rows. So if few points of either leaf are still open, two
+  // small tiles, with those points as their rows, cost less than one large tile.
   void on_leaf(NodeId other, Mask rows) {
     const Mask ours = rows & open(leaf_);
     const Mask theirs = open(other);
@@ -76,7 +77,8 @@ class PairCount : public RangeWalk<PairCount> {
     if ((open(left) | open(left + 1)) == 0 && open(node) != 0) counts_.open[node].store(0, relaxed);
   }
 
-  /// Counts the pairs of a tile for its open rows, and for the columns in `credited`.
+  /// Compares a tile. Each pair of neighbours counts for its row if that is open, and for its
+  /// column if that is in `credited`. A close call is settled only if one of the two needs it.
   void count_for(NodeId leaf, Mask rows, NodeId other, Mask columns, Mask credited) {
     tests_.compare(leaf, rows, other, columns, tile_);
     if (tile_.hit == 0) return;
@@ -90,8 +92,9 @@ class PairCount : public RangeWalk<PairCount> {
       Mask found = tile_.sure[row];
       for_slots(tile_.near[row] ^ found, [&](unsigned column) {
         const bool matters = count(found) < lacking || (credited & bit(column)) != 0;
-        if (matters && neighbours_.confirm(point, targets_[other].first + column))
+        if (matters && neighbours_.confirm(point, targets_[other].first + column)) {
           found |= bit(column);
+        }
       });
       if (lacking > 0 && found != 0) add(leaf, row, count(found), other);
       gainers |= found & credited;
@@ -102,6 +105,7 @@ class PairCount : public RangeWalk<PairCount> {
     for_slots(gainers, [&](unsigned column) { add(other, column, gains[column], leaf); });
   }
 
+  /// Gives a point `more` neighbours, which all lie in the node `source`.
   void add(NodeId leaf, unsigned slot, Position more, NodeId source) {
     const Position position = targets_[leaf].first + slot;
     const Mask bins = bins_.of(targets_[source]);

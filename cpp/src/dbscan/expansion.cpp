@@ -44,7 +44,8 @@ class LeafExpansion : public RangeWalk<LeafExpansion> {
   /// then written, because each point is its own neighbour.
   bool is_one_component(Mask core) {
     if (tests_.is_clique(leaf_) || tests_.test_box(leaf_, core, leaf_).all != 0) return true;
-    const Mask sample = core & 0x1111111111111111U;
+    constexpr Mask every_fourth_slot = 0x1111111111111111U;
+    const Mask sample = core & every_fourth_slot;
     compare(sample, leaf_, core);
     Mask reached = bit(lowest(sample != 0 ? sample : core));
     for (int round = 0; round < 2; ++round) {
@@ -57,6 +58,7 @@ class LeafExpansion : public RangeWalk<LeafExpansion> {
     return false;
   }
 
+  /// Removes one component from the unreached points, and returns it.
   Mask next_component() {
     const Mask before = unreached_;
     for (Mask frontier = bit(pop_lowest(unreached_)); frontier != 0 && unreached_ != 0;) {
@@ -71,7 +73,9 @@ class LeafExpansion : public RangeWalk<LeafExpansion> {
     return before & ~unreached_;
   }
 
+  /// The position of the point that comes first in the caller's table. It is the component's root.
   [[nodiscard]] Position lowest_row(Mask component) const {
+    DBSCAN_ASSERT(component != 0);
     // The row is in the high half, so that one comparison finds both it and its position.
     std::uint64_t least = UINT64_MAX;
     const Row* rows = targets_.rows(leaf_).data();
@@ -92,16 +96,18 @@ void start_inner_node(const Neighbours& neighbours, NodeId node, CoreComponents&
   const auto [representative, other] =
       std::minmax(children[0].representative, children[1].representative);
   const Mask unmerged = children[0].unmerged.load(relaxed) | children[1].unmerged.load(relaxed);
-  const bool whole =
+  // `no_point` is the highest position, so the representative is that only if both children's are.
+  const bool is_one_component =
       representative == no_point || (unmerged == 0 && neighbours.tests().is_clique(node));
-  if (whole && other != no_point) state.sets.join(representative, other);
+  if (is_one_component && other != no_point) state.sets.join(representative, other);
   state.of_node[node].representative = representative;
-  state.of_node[node].unmerged.store(whole ? 0 : 1, relaxed);
+  state.of_node[node].unmerged.store(is_one_component ? 0 : 1, relaxed);
 }
 
-/// Joins one leaf's components to those of later leaves. If a subtree is already one component,
-/// one pair of neighbours is enough to join it. If that is this leaf's own component, it is
-/// skipped.
+/// Joins the components of one leaf to those of the leaves to its right. If a subtree is already
+/// one component, one pair of neighbours is enough to join it, and if it is this leaf's own
+/// component, it is skipped. A point is *merged* once it is known to be joined to its leaf's
+/// representative.
 class CrossExpansion : public RangeWalk<CrossExpansion> {
   friend Walk;
 
@@ -138,7 +144,7 @@ class CrossExpansion : public RangeWalk<CrossExpansion> {
   }
 
   void on_leaf(NodeId other, Mask rows) {
-    // Where there are many rows, a few of them will most likely join the two representatives.
+    // If there are many rows, try a few first: they will most likely join the two representatives.
     Mask merged = rows & ~unmerged(leaf_);
     bool same = joined(leaf_, other);
     if (!same && count(merged) > 8) {
@@ -149,7 +155,8 @@ class CrossExpansion : public RangeWalk<CrossExpansion> {
       same = joined(leaf_, other);
     }
     const Mask theirs = unmerged(other);
-    // Once the representatives are joined, our merged points can gain only their unmerged ones.
+    // Once the representatives are joined, our merged points need comparing only with the other
+    // leaf's unmerged ones. If those are fewer, they make the cheaper rows for a tile.
     if (same && count(theirs) < count(merged)) {
       link(other, theirs, leaf_, merged);
       rows &= ~merged;
@@ -188,7 +195,8 @@ class CrossExpansion : public RangeWalk<CrossExpansion> {
     note_merged(other);
   }
 
-  /// Notes which unmerged of a leaf have since been joined to its representative.
+  /// Takes the points that have since been joined to a leaf's representative out of its unmerged
+  /// ones.
   void note_merged(NodeId leaf) {
     const Mask candidates = unmerged(leaf);
     if (candidates == 0) return;
@@ -217,6 +225,7 @@ class CrossExpansion : public RangeWalk<CrossExpansion> {
 
 CoreComponents expand_clusters(const Neighbours& neighbours, const Buffer<Mask>& core, Team& team) {
   const Tree& tree = neighbours.targets().tree();
+  DBSCAN_ASSERT(&neighbours.queries() == &neighbours.targets());
   CoreComponents state(tree);
   tree.bottom_up(
       team,

@@ -97,8 +97,9 @@ class OneSignSum : public RangeWalk<OneSignSum> {
     compare(rows, other, columns);
     open_ &= ~slots_where(tile_.hit, [&](unsigned row) {
       double sum = sums_[row];
-      for (Mask sure = tile_.sure[row]; sure != 0 && sum < enough_[row];)
+      for (Mask sure = tile_.sure[row]; sure != 0 && sum < enough_[row];) {
         sum += std::abs(weights[pop_lowest(sure)]);
+      }
       for (Mask close = tile_.near[row] ^ tile_.sure[row]; close != 0 && sum < enough_[row];) {
         const unsigned column = pop_lowest(close);
         if (is_neighbour(row, other, column)) sum += std::abs(weights[column]);
@@ -107,15 +108,16 @@ class OneSignSum : public RangeWalk<OneSignSum> {
     });
   }
 
-  /// The cost of a tile goes by its number of rows. So where few points of the other leaf have this
-  /// sign, they become the rows.
+  /// A tile costs in proportion to its rows. So if few points of the other leaf have a weight of
+  /// this sign, the tile is turned round to make those points its rows.
   void compare_from_other(NodeId other, Mask ours, Mask theirs, const double* weights) {
     tests_.compare(other, theirs, leaf_, ours, tile_);
     for_slots(tile_.hit, [&](unsigned column) {
       for_slots(tile_.near[column], [&](unsigned row) {
         if ((tile_.sure[column] & bit(row)) == 0 &&
-            !neighbours_.confirm(first_ + row, targets_[other].first + column))
+            !neighbours_.confirm(first_ + row, targets_[other].first + column)) {
           return;
+        }
         sums_[row] += std::abs(weights[column]);
         if (sums_[row] >= enough_[row]) open_ &= ~bit(row);
       });
@@ -137,6 +139,7 @@ class ExactWeightSum : public RangeWalk<ExactWeightSum> {
   ExactWeightSum(QueryLeaf& query, const Weights& weights, Mask rows)
       : RangeWalk(query), weights_(weights), rows_(rows), sums_(count(rows)) {}
 
+  /// The rows whose neighbours weigh at least `min_pts`.
   Mask reaching(std::int64_t min_pts) {
     search_all(rows_);
     return slots_where(rows_, [&](unsigned row) { return sum_of(row).reaches(min_pts); });
@@ -149,8 +152,9 @@ class ExactWeightSum : public RangeWalk<ExactWeightSum> {
   Mask on_contained(NodeId node, Mask rows) {
     team_.checkpoint();
     ExactSum total;
-    for (Position i = 0; i < targets_[node].size; ++i)
+    for (Position i = 0; i < targets_[node].size; ++i) {
       total.add(weights_.values[targets_[node].first + i]);
+    }
     for_slots(rows, [&](unsigned row) { sum_of(row).add(total); });
     return rows;
   }
@@ -160,8 +164,9 @@ class ExactWeightSum : public RangeWalk<ExactWeightSum> {
     for_slots(tile_.hit, [&](unsigned row) {
       ExactSum& sum = sum_of(row);
       for_slots(tile_.near[row], [&](unsigned column) {
-        if (is_neighbour(row, other, column))
+        if (is_neighbour(row, other, column)) {
           sum.add(weights_.values[targets_[other].first + column]);
+        }
       });
     });
   }
@@ -173,18 +178,20 @@ class ExactWeightSum : public RangeWalk<ExactWeightSum> {
 
 }  // namespace
 
-// The negative weights go first, in full. After them a sum only grows, so it may stop early.
+// All the negative weights are summed first, and raise the goal. The sum of the positive ones then
+// only grows, so it can stop as soon as it has reached that goal.
 CorePoints sum_weights(const Neighbours& neighbours, std::int64_t min_pts, Team& team) {
   const Tree& tree = neighbours.targets().tree();
+  DBSCAN_ASSERT(neighbours.targets().data().weights != nullptr);
   const Weights weights(neighbours.targets(), team);
-  Sums endless;
-  endless.fill(HUGE_VAL);
+  Sums no_limit;
+  no_limit.fill(HUGE_VAL);
 
   CorePoints points(tree);
   team.progress().follow_next_loop();
   search_from_leaves(neighbours, team, [&](QueryLeaf& query) {
     const NodeId leaf = query.leaf;
-    const Sums negative = OneSignSum(query, weights, weights.negative, endless).run();
+    const Sums negative = OneSignSum(query, weights, weights.negative, no_limit).run();
     Sums enough;
     const auto goal = [&](std::size_t row) {
       return RoundedGoal(static_cast<double>(min_pts) + negative[row], weights.error);

@@ -93,6 +93,9 @@ class Formula {
   /// Whether the norm is the metric itself, so that its bands hold no close calls.
   [[nodiscard]] virtual bool is_decided_by_norm() const { return true; }
 
+  /// The p of a Minkowski distance that is not one of the three norms.
+  [[nodiscard]] virtual std::optional<double> minkowski_power() const { return std::nullopt; }
+
   /// The distance of a pair from its reduced distance. This holds if the norm decides, neither row
   /// is a special zero row, and no square has left the range of float64.
   [[nodiscard]] virtual double distance_of(double reduced) const { return length_of(reduced); }

@@ -18,22 +18,9 @@ class Minkowski final : public Formula {
         p_(options.p),
         stretch_(std::pow(static_cast<double>(columns), inverse_power(norm()) - (1 / p_))) {}
 
-  /// The smallest r for which `sum(|d|^p) <= r^p`, so that ties between whole numbers hold.
+  /// No rounding may take it past a norm that is never shorter, so that norm can settle ties.
   [[nodiscard]] double distance(const double* a, const double* b) const override {
-    double longest = 0;
-    for (std::size_t axis = 0; axis < dims(); ++axis) {
-      longest = std::max(longest, difference(a, b, axis));
-    }
-    if (longest == 0 || std::isinf(longest)) return longest;
-    // Dividing by a power of two changes no rounding. But it leaves terms as large as 2^p, so for a
-    // large p the divisor is the longest difference itself.
-    const double unit = p_ <= 512 ? std::ldexp(1.0, std::ilogb(longest)) : longest;
-    double total = 0;
-    for (std::size_t axis = 0; axis < dims(); ++axis) total += power(difference(a, b, axis) / unit);
-    if (total == power(longest / unit)) return longest;
-    const double too_short =
-        last_passing(portable_pow(total, 1 / p_), [&](double r) { return power(r) < total; });
-    return std::nextafter(too_short, HUGE_VAL) * unit;
+    return std::min(root_of_sum(a, b), is_within_norm() ? Formula::distance(a, b) : HUGE_VAL);
   }
 
   /// The margin is twice the kernel's error, which covers the rounding of `distance` too.
@@ -53,19 +40,42 @@ class Minkowski final : public Formula {
     const double margin = 0x1p-50 * static_cast<double>(dims() + 16);
     const double low = std::nextafter(radius, 0.0) * scale() * std::min(stretch_, 1.0);
     const double high = std::nextafter(radius, HUGE_VAL) * scale() * std::max(stretch_, 1.0);
-    return {detail::reduced_of(norm(), low * (1 - margin)),
+    return {is_within_norm() ? Formula::band(radius).inner
+                             : detail::reduced_of(norm(), low * (1 - margin)),
             detail::reduced_of(norm(), high * (1 + margin))};
   }
 
   [[nodiscard]] bool is_decided_by_norm() const override { return false; }
+  [[nodiscard]] std::optional<double> minkowski_power() const override { return p_; }
 
  private:
+  /// Whether the filter's norm is never shorter than our distance.
+  [[nodiscard]] bool is_within_norm() const { return inverse_power(norm()) * p_ > 1; }
+
+  /// The smallest r for which `sum(|d|^p) <= r^p`, so that ties between whole numbers hold.
+  [[nodiscard]] double root_of_sum(const double* a, const double* b) const {
+    double longest = 0;
+    for (std::size_t axis = 0; axis < dims(); ++axis) {
+      longest = std::max(longest, difference(a, b, axis));
+    }
+    if (longest == 0 || std::isinf(longest)) return longest;
+    // Dividing by a power of two changes no rounding. But it leaves terms as large as 2^p, so for a
+    // large p the divisor is the longest difference itself.
+    const double unit = p_ <= 512 ? std::ldexp(1.0, std::ilogb(longest)) : longest;
+    double total = 0;
+    for (std::size_t axis = 0; axis < dims(); ++axis) total += power(difference(a, b, axis) / unit);
+    if (total == power(longest / unit)) return longest;
+    const double too_short =
+        last_passing(portable_pow(total, 1 / p_), [&](double r) { return power(r) < total; });
+    return std::nextafter(too_short, HUGE_VAL) * unit;
+  }
+
   /// Where differences are spread like a normal distribution's, the Manhattan filter passes pairs
   /// up to about 1.25^(p - 1) times too far, and the Euclidean one `dims^(1/p - 1/2)` times.
   static Norm tightest_norm(double p, std::size_t dims) {
     if (p >= 2) return p < 4 || (p < 6 && dims > 16) ? Norm::l2 : Norm::linf;
-    const double euclidean = std::pow(static_cast<double>(dims), (1 / p) - 0.5);
-    return std::pow(1.25, p - 1) < euclidean ? Norm::l1 : Norm::l2;
+    const double euclidean = portable_pow(static_cast<double>(dims), (1 / p) - 0.5);
+    return portable_pow(1.25, p - 1) < euclidean ? Norm::l1 : Norm::l2;
   }
   static double inverse_power(Norm norm) {
     return norm == Norm::l1 ? 1 : norm == Norm::l2 ? 0.5 : 0;

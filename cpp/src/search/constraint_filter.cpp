@@ -44,6 +44,7 @@ ConstraintFilter::ConstraintFilter(const ConstraintColumns& queries,
 
 ConstraintFilters ConstraintFilter::view() const {
   ConstraintFilters view{};
+  DBSCAN_ASSERT(filters_.size() <= std::size(view.filters));
   for (const auto& filter : filters_) view.filters[view.size++] = filter.get();
   return view;
 }
@@ -64,6 +65,7 @@ bool ConstraintFilter::is_clique(NodeId node) const {
 void ConstraintFilter::narrow(NodeId leaf, NodeId other, Mask columns, Tile& tile) const {
   for (const auto& filter : filters_) {
     if (tile.hit == 0) return;
+    // A row needs no comparing if the whole box of the other leaf meets its constraint.
     const Mask rows = tile.hit & ~filter->test_box(leaf, tile.hit, other).all;
     if (rows == 0) continue;
     Tile allowed;

@@ -4,7 +4,8 @@
 
 namespace dbscan::detail {
 
-// If the norm does not decide, then no space is free of close calls, so there is no budget.
+// Only a search that can start again in a more precise space has a budget of close calls. If the
+// norm is not the metric itself, no space would be free of them.
 Neighbours::Neighbours(const Index& queries, const Index& targets, double radius, Team& team)
     : radius_(radius),
       filter_(targets.space().range_filter(queries.space(), radius, team)),

@@ -9,8 +9,8 @@ namespace dbscan::detail {
 
 /// The leaf from which one thread makes range searches, as it moves along a run of leaves.
 ///
-/// Leaves that lie together would all take much the same way through the tree. So a *query group*
-/// of them takes that way once and collects candidate nodes, and each leaf picks from those.
+/// Leaves that lie together would all visit much the same nodes. So a *query group* of them walks
+/// the tree once to collect candidate nodes, and each leaf then picks its *shortlist* from those.
 class QueryLeaf {
  public:
   QueryLeaf(const Neighbours& searched, Team& workers, NodeId start = 0)
@@ -39,8 +39,9 @@ class QueryLeaf {
     if (clique_ && holds_leaf(tree[*clique_], tree)) return clique_;
     clique_.reset();
     for (NodeId node = leaf; clique_ != 0 && neighbours.tests().is_clique(node);
-         node = tree[node].parent)
+         node = tree[node].parent) {
       clique_ = node;
+    }
     return clique_;
   }
 
@@ -63,8 +64,8 @@ class QueryLeaf {
   NodeId shortlist_[CandidateNodes::capacity];
 };
 
-/// Where searches are cheap, a run of leaves should be long enough to repay the work that they
-/// share.
+/// The fewest leaves that a thread takes at a time. In few dimensions a search is cheap, so it
+/// takes many leaves to repay the walk of their query group.
 inline std::size_t shortest_run(const Index& queries) {
   return queries.data().dims() <= few_dims ? 24 : 2;
 }
@@ -87,16 +88,16 @@ void search_from_leaves(const Neighbours& neighbours, Team& team, const Work& wo
 /// Whether there are so many dimensions that a leaf is compared with a large share of all others.
 inline bool boxes_prune_little(const Index& index) { return index.data().dims() >= 11; }
 
-/// The same for searches that look only at later leaves, and that gain from what those have found.
-/// It goes backwards, so that what follows a leaf is mostly done before it. This is the main loop
-/// of its stage of the progress.
+/// Like `search_from_leaves`, for searches that look only at the leaves to their right. It goes
+/// from right to left, so that a search can skip what those leaves have already settled. Progress
+/// follows this loop.
 template <class Work>
 void search_later_leaves(const Neighbours& neighbours, Team& team, const Work& work) {
-  const bool meets_most = boxes_prune_little(neighbours.targets());
+  const bool compares_most = boxes_prune_little(neighbours.targets());
   team.progress().follow_next_loop(
-      1, meets_most ? Progress::Growth::quadratic : Progress::Growth::linear);
+      1, compares_most ? Progress::Growth::quadratic : Progress::Growth::linear);
   search_from_leaves(neighbours, team, work,
-                     meets_most ? Team::Order::backwards_as_a_whole : Team::Order::backwards);
+                     compares_most ? Team::Order::backwards_as_a_whole : Team::Order::backwards);
 }
 
 }  // namespace dbscan::detail

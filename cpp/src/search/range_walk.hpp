@@ -21,8 +21,9 @@ class RangeWalk : public Walk<Visitor> {
       return search_around(this->leaf_, open);
     }
     const NodeId root = 0;
-    for (const NodeId node : query_.shortlist().value_or(std::span(&root, 1)))
+    for (const NodeId node : query_.shortlist().value_or(std::span(&root, 1))) {
       this->descend(node, open);
+    }
   }
 
   /// Walks outward from `start`, which is the leaf or its clique, and leaves that out.
@@ -30,14 +31,16 @@ class RangeWalk : public Walk<Visitor> {
     if (open == 0) return;
     const SplitShortlist nodes = split_shortlist();
     this->ascend(start, nodes.own, open);
-    for (std::size_t i = 0; i < nodes.later.size() && open != 0; ++i)
+    for (std::size_t i = 0; i < nodes.later.size() && open != 0; ++i) {
       this->descend(nodes.later[i], open);
-    for (std::size_t i = nodes.earlier.size(); i-- > 0 && open != 0;)
+    }
+    for (std::size_t i = nodes.earlier.size(); i-- > 0 && open != 0;) {
       this->descend(nodes.earlier[i], open, true);
+    }
   }
 
-  /// Walks only what follows `start`, which is the leaf or its clique. So each pair of leaves is
-  /// compared once.
+  /// Walks only the nodes to the right of `start`, which is the leaf or its clique. If every leaf
+  /// does so, each pair of leaves is compared once.
   void search_later(NodeId start, Mask rows) {
     const SplitShortlist nodes = split_shortlist();
     for (NodeId node = start; node != nodes.own; node = this->targets_[node].parent) {
@@ -49,6 +52,7 @@ class RangeWalk : public Walk<Visitor> {
 
   /// Whether a column in `tile_.near[row]` is a neighbour. Only close calls cost anything.
   [[nodiscard]] bool is_neighbour(unsigned row, NodeId other, unsigned column) const {
+    DBSCAN_ASSERT((this->tile_.near[row] & bit(column)) != 0);
     return (this->tile_.sure[row] & bit(column)) != 0 ||
            neighbours_.confirm(this->first_ + row, this->targets_[other].first + column);
   }
@@ -57,8 +61,9 @@ class RangeWalk : public Walk<Visitor> {
   const Neighbours& neighbours_;
 
  private:
-  /// The node that holds the leaf, and those on either side of it. The first also holds the leaf's
-  /// clique, because a node that small is listed as a candidate whole.
+  /// The shortlist in three parts: the node that holds the leaf, and the nodes before and after it.
+  /// The leaf's clique lies within `own`, because candidates that small are never split up. If
+  /// there is no shortlist, `own` is the root.
   struct SplitShortlist {
     std::span<const NodeId> earlier;
     NodeId own = 0;
@@ -66,12 +71,14 @@ class RangeWalk : public Walk<Visitor> {
   };
 
   SplitShortlist split_shortlist() {
+    DBSCAN_ASSERT(this->queries_are_targets());
     const auto nodes = query_.shortlist();
     if (!nodes) return {};
     DBSCAN_ASSERT(!nodes->empty());
     std::size_t own = 0;
-    for (const NodeId node : nodes->subspan(1))
+    for (const NodeId node : nodes->subspan(1)) {
       own += this->targets_[node].first <= this->first_ ? 1 : 0;
+    }
     return {nodes->first(own), (*nodes)[own], nodes->subspan(own + 1)};
   }
 };

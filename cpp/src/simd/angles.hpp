@@ -13,6 +13,8 @@ constexpr double taylor_term(unsigned k) {
   return k < 2 ? 1 : -taylor_term(k - 2) / static_cast<double>(k * (k - 1));
 }
 
+static_assert(-taylor_term(18) * 0.013 < 0x1p-58, "0.013 is above (pi / 4)^18");
+
 /// Each step rounds once, as written, so that every instruction set gives the same bits.
 DBSCAN_KERNEL void cos_and_sin(const double* degrees, std::size_t size, double* cosines,
                                double* sines) {

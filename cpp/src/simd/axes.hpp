@@ -20,6 +20,9 @@ template <class T>
 struct OpenAxes {
   explicit OpenAxes(const NormFilterSpec<T>& /*spec*/) {}
 
+  /// The same axes, without the first few.
+  [[nodiscard]] OpenAxes from(std::size_t /*axis*/) const { return *this; }
+
   /// The difference between two points, up to its sign.
   template <class V>
   [[nodiscard]] V between(const V& a, const V& b, std::size_t /*axis*/) const {
@@ -67,6 +70,12 @@ class PeriodicAxes {
  public:
   explicit PeriodicAxes(const NormFilterSpec<T>& spec)
       : straight_(spec), period_(spec.period), scale_(spec.scale) {}
+
+  [[nodiscard]] PeriodicAxes from(std::size_t axis) const {
+    PeriodicAxes rest = *this;
+    rest.period_ += axis;
+    return rest;
+  }
 
   template <class V>
   [[nodiscard]] V between(const V& a, const V& b, std::size_t axis) const {

@@ -56,6 +56,7 @@ class BoxDistances {
       if (min_distance(own, box) > limit || excluded(id)) continue;
       const Node& node = targets.nodes[id];
       if (node.children != 0 && !could_fit(box, limit)) {
+        DBSCAN_ASSERT(left + 2 <= max_tree_depth + 1);
         pending[left++] = node.children + 1;
         pending[left++] = node.children;
         continue;
@@ -65,8 +66,9 @@ class BoxDistances {
       candidates.nodes[candidates.size++] = id;
       // Without this, the searches would wait for memory at each new leaf in turn.
       for (std::size_t i = 0; node.children == 0 && i < node.size * Dims;
-           i += cache_line / sizeof(T))
+           i += cache_line / sizeof(T)) {
         prefetch(targets.values + (node.first * Dims) + i);
+      }
     }
     return true;
   }

@@ -22,8 +22,9 @@ const Kernels& best_kernels() {
   }
 #if XSIMD_WITH_SSE2
   static const auto cpu = xsimd::available_architectures();
-  if (cap == "avx512" && cpu.avx512vnni_bw && cpu.avx512bw && cpu.avx512dq && cpu.avx512cd)
+  if (cap == "avx512" && cpu.avx512vnni_bw && cpu.avx512bw && cpu.avx512dq && cpu.avx512cd) {
     return avx512_kernels;
+  }
   if (cap.starts_with("avx") && cpu.fma3_avx2) return avx2_kernels;
 #endif
   return baseline_kernels;

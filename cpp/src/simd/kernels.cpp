@@ -58,6 +58,7 @@ const Kernels DBSCAN_KERNELS{arch_name,
                              multiply,
                              nth_lowest,
                              cos_and_sin,
-                             power_sum};
+                             power_sum,
+                             settle_powers};
 
 }  // namespace dbscan::detail

@@ -22,6 +22,11 @@ struct ColumnsView {
   std::size_t dims;
 };
 
+/// In float32, rows of more than `most_unblocked_dims` axes are summed `block_dims` axes at a time.
+/// A block stays in the cache, and each term of the sum is rounded far fewer times.
+inline constexpr std::size_t most_unblocked_dims = 512;
+inline constexpr std::size_t block_dims = 128;
+
 /// What an array of limits holds.
 enum class LimitsFor : std::uint8_t {
   all_queries,   ///< One value, repeated `leaf_capacity` times.
@@ -52,6 +57,11 @@ struct NormFilterSpec {
 /// Two int16 coordinates, or four int8 ones that are stored with 128 added.
 using Pack = std::int32_t;
 
+/// A sketch has at most this many coordinates, and an int16 one is shorter than
+/// `sketch_length_limit`.
+inline constexpr std::size_t most_sketch_dims = 1U << 14U;
+inline constexpr std::int32_t sketch_length_limit = 1 << 15;
+
 /// Sketches in the layout of `ColumnsView`, with `width` packs to a point.
 struct SketchView {
   const Node* nodes;
@@ -68,6 +78,7 @@ struct SketchFilterSpec {
   SketchView queries;
   SketchView targets;
   const float* limits;  // For each slot, the greatest squared distance that passes.
+  bool writes_squares;  // Whether `Tile::reduced` gets the squared distances between sketches.
 };
 
 /// Eight coordinates of one byte each.
@@ -104,6 +115,19 @@ struct PowerSumSpec {
   double enough;  // The sum may stop once it has passed this.
 };
 
+/// The arguments of `Kernels::settle_powers`. Powers are taken of differences times `scale`.
+struct PowerTileSpec {
+  static constexpr double most_p = 512;
+
+  ColumnsView<double> queries;
+  ColumnsView<double> targets;
+  const double* period;  // The length of each axis, as in `Formula`, or null.
+  double p;
+  double radius;
+  double scale;  // The power of two that brings the radius to between 1 and 2.
+  double limit;  // The power of the scaled radius, as the deciding formula works it out.
+};
+
 /// The vector code for one instruction set. The caller owns the filters that it makes.
 struct Kernels {
   const char* name;
@@ -127,6 +151,8 @@ struct Kernels {
   /// Takes powers up to 1024. It is off by less than 2^-12 of the sum or of 1, whichever is more,
   /// except that a sum past 2^60 may come out as any other past 2^59.
   double (*power_sum)(PowerSumSpec);
+  /// Decides most of the close calls in a tile, just as Minkowski's formula would.
+  void (*settle_powers)(const PowerTileSpec&, NodeId leaf, NodeId other, Tile& tile);
 };
 
 /// The best kernels that this CPU runs and DBSCAN_SIMD allows.

@@ -15,6 +15,7 @@ class NormFilter final : public BoxFilter {
   static constexpr bool in_float32 = std::is_same_v<T, float>;
   static constexpr std::size_t lanes = V::size;
   static constexpr std::size_t box_run = Dims == any_dims || in_float32 ? 4 : 16 / lanes;
+  static constexpr bool may_sum_in_blocks = Dims == any_dims && in_float32;
   static constexpr bool lists_candidates = Dims != any_dims && std::is_floating_point_v<T>;
 
  public:
@@ -41,8 +42,9 @@ class NormFilter final : public BoxFilter {
     if (by_boxes && boxes_.min_distance(own, box) > *limits_.outer) return {0, 0};
     // In many dimensions, testing a node of two or three leaves costs more than it saves.
     const Node& target = targets_.nodes[node];
-    if (Dims == any_dims && target.children != 0 && target.size <= 2 * leaf_capacity)
+    if (Dims == any_dims && target.children != 0 && target.size <= 2 * leaf_capacity) {
       return {rows, 0};
+    }
     const bool small = limits_.inner != nullptr && limits_.kind != LimitsFor::each_slot &&
                        boxes_.could_fit(box, limits_of(points, limits_.inner)[lowest(rows)]);
     if (small && by_boxes && boxes_.max_distance(own, box) <= *limits_.inner) return {rows, rows};
@@ -62,13 +64,21 @@ class NormFilter final : public BoxFilter {
     return static_cast<double>(sum);
   }
 
-  DBSCAN_KERNEL void compare(NodeId leaf, Mask rows, NodeId other, Mask columns,
-                             Tile& tile) const override {
+  void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const override {
     DBSCAN_ASSERT(rows != 0 && columns != 0 && limits_.inner != nullptr);
-    const Node& points = queries_.nodes[leaf];
-    compare_tile<T, N, Dims>({queries_, leaf, rows}, {targets_, other, columns},
-                             limits_of(points, limits_.inner), limits_of(points, limits_.outer),
-                             axes_, tile, unit_);
+    const TileSide<T> a(queries_, leaf, rows);
+    const TileSide<T> b(targets_, other, columns);
+    const T* inner = limits_of(queries_.nodes[leaf], limits_.inner);
+    const T* outer = limits_of(queries_.nodes[leaf], limits_.outer);
+    if constexpr (may_sum_in_blocks) {
+      const auto compare_block = [&](std::size_t axis, auto ours, auto theirs, Tile& part) {
+        compare_sides(ours, theirs, outer, outer, axes_.from(axis), part, 1);
+      };
+      if (dims() > most_unblocked_dims) {
+        return compare_in_blocks<N>(a, b, inner, outer, tile, unit_, compare_block);
+      }
+    }
+    compare_sides(a, b, inner, outer, axes_, tile, unit_);
   }
 
   [[nodiscard]] bool touches(NodeId query, NodeId target) const override {
@@ -103,8 +113,9 @@ class NormFilter final : public BoxFilter {
   DBSCAN_KERNEL std::size_t shortlist([[maybe_unused]] NodeId leaf,
                                       [[maybe_unused]] const CandidateNodes& candidates,
                                       [[maybe_unused]] NodeId* out) const override {
-    if constexpr (lists_candidates)
+    if constexpr (lists_candidates) {
       return boxes_.shortlist(boxes_.of(queries_, leaf), *limits_.outer, candidates, out);
+    }
     return 0;
   }
 
@@ -115,8 +126,14 @@ class NormFilter final : public BoxFilter {
     return limits_.kind == LimitsFor::each_position ? limits + leaf.first : limits;
   }
 
-  /// Those of `rows` whose reduced distance to `box`, made of such differences, is within their
-  /// limit.
+  DBSCAN_KERNEL static void compare_sides(const TileSide<T>& a, const TileSide<T>& b,
+                                          const T* inner, const T* outer, const Axes& axes,
+                                          Tile& tile, double unit) {
+    compare_tile<T, N, Dims>(a, b, inner, outer, axes, tile, unit);
+  }
+
+  /// Those of `rows` whose reduced distance to `box` is within their limit. `difference` says
+  /// whether that is the least distance to the box or the greatest.
   template <class Difference>
   Mask within(const Node& leaf, Mask rows, const T* box, const T* limits,
               const Difference& difference) const {
@@ -133,11 +150,22 @@ class NormFilter final : public BoxFilter {
           sums[v] = is_first ? first_term<N>(x) : add_term<N>(sums[v], x);
         });
       };
-      add_axis_to_all(0, std::true_type());
-      for (std::size_t axis = 1; axis < dims(); ++axis) add_axis_to_all(axis, std::false_type());
+      V totals[box_run];
+      const std::size_t block = may_sum_in_blocks ? block_dims : dims();
+      for (std::size_t start = 0; start < dims(); start += block) {
+        const std::size_t end = smaller(start + block, dims());
+        add_axis_to_all(start, std::true_type());
+        for (std::size_t axis = start + 1; axis < end; ++axis) {
+          add_axis_to_all(axis, std::false_type());
+        }
+        unrolled<box_run>([&](std::size_t v) {
+          totals[v] = start == 0 ? sums[v] : add_block<N>(totals[v], sums[v]);
+        });
+      }
       const T* limit = limits_of(leaf, limits) + first;
-      found |= lanes_where<box_run>(
-                   [&](std::size_t v) { return sums[v] <= V::load_unaligned(limit + (v * lanes)); })
+      found |= lanes_where<box_run>([&](std::size_t v) {
+                 return totals[v] <= V::load_unaligned(limit + (v * lanes));
+               })
                << first;
     }
     return found & rows;

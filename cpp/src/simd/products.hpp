@@ -59,11 +59,14 @@ DBSCAN_KERNEL std::int32_t dot(const std::int16_t* a, const std::int16_t* b, std
 }
 
 /// The test |a - b|^2 <= limit is the same as a.b - |b|^2 / 2 >= (|a|^2 - limit) / 2. The halves
-/// are rounded so that a pair in doubt passes, and the rest is exact: no sketch is longer than
-/// 2^15, so nothing overflows. In int8 a product is below 255 * 128 * 2^14, and `query_squares`
-/// makes up for the 128 that each byte of a column is stored with.
+/// are rounded so that a pair in doubt passes, and the rest is exact, because nothing overflows.
+/// In int8, `query_squares` makes up for the 128 that each byte of a column is stored with.
 template <class Products>
 class SketchFilter final : public TileFilter {
+  static_assert(1.5 * sketch_length_limit * sketch_length_limit < INT32_MAX,
+                "a product and half a square must fit, in int16");
+  static_assert(4.0 * 255 * 128 * most_sketch_dims < INT32_MAX, "they must fit in int8 too");
+
   static constexpr std::size_t lanes = Packs::size;
   static constexpr std::size_t rows_at_once = 4;
   static constexpr std::size_t longest_run = registers / 8;
@@ -87,43 +90,61 @@ class SketchFilter final : public TileFilter {
          width);
     TileWriter writer(tile, columns);
 
-    for_runs<lanes, longest_run, 4>(
-        columns, [&]<std::size_t Run>(std::size_t first, Constant<Run>) {
-          for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
-                                                                   Constant<Rows>) {
-            for (std::size_t k = 0; k < width * rows_at_once && next < end;
-                 k += line_packs, next += line_packs)
-              prefetch(next);
-            Packs sums[Rows][Run];
-            unrolled<Run>([&](std::size_t v) {
-              const auto squares =
-                  Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
-              unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
-            });
-            const Pack* row_packs = spec_.queries.packs + (a.first * width);
-            const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
-            for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
-              unrolled<Run>([&](std::size_t v) {
-                const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
-                unrolled<Rows>([&](std::size_t r) {
-                  sums[r][v] = Products::add(sums[r][v], column, Products::row(row_packs[slot[r]]));
-                });
-              });
-            }
-            const auto passes = [&](std::size_t r, const Packs& sum) {
-              return sum >= Packs(least[slot[r]]);
-            };
-            if (!any_in_block(sums, larger<Packs>, passes)) return;
+    for_runs<lanes, longest_run, 4>(columns, [&]<std::size_t Run>(std::size_t first,
+                                                                  Constant<Run>) {
+      for_row_groups<rows_at_once>(rows, [&]<std::size_t Rows>(const unsigned* slot,
+                                                               Constant<Rows>) {
+        for (std::size_t k = 0; k < width * rows_at_once && next < end;
+             k += line_packs, next += line_packs) {
+          prefetch(next);
+        }
+        Packs sums[Rows][Run];
+        unrolled<Run>([&](std::size_t v) {
+          const auto squares =
+              Packs::load_unaligned(spec_.targets.squares + b.first + first + (v * lanes));
+          unrolled<Rows>([&](std::size_t r) { sums[r][v] = -(squares >> 1); });
+        });
+        const Pack* row_packs = spec_.queries.packs + (a.first * width);
+        const Pack* column_packs = spec_.targets.packs + (b.first * width) + first;
+        for (std::size_t k = 0; k < width; ++k, row_packs += a.size, column_packs += b.size) {
+          unrolled<Run>([&](std::size_t v) {
+            const Packs column = Packs::load_unaligned(column_packs + (v * lanes));
             unrolled<Rows>([&](std::size_t r) {
-              writer.put(slot[r], first,
-                         lanes_where<Run>([&](std::size_t v) { return passes(r, sums[r][v]); }), 0);
+              sums[r][v] = Products::add(sums[r][v], column, Products::row(row_packs[slot[r]]));
             });
           });
+        }
+        const auto passes = [&](std::size_t r, const Packs& sum) {
+          return sum >= Packs(least[slot[r]]);
+        };
+        if (!any_in_block(sums, larger<Packs>, passes)) return;
+        unrolled<Rows>([&](std::size_t r) {
+          writer.put(slot[r], first,
+                     lanes_where<Run>([&](std::size_t v) { return passes(r, sums[r][v]); }), 0);
         });
+        if (!spec_.writes_squares) return;
+        unrolled<Rows>([&](std::size_t r) {
+          write_squares(sums[r], a.first + slot[r], b.first + first, &tile.reduced[slot[r]][first]);
+        });
+      });
+    });
     writer.finish();
   }
 
  private:
+  /// Turns a run of sums into squared distances. The last term restores the bit that halving lost.
+  template <std::size_t Run>
+  void write_squares(const Packs (&sums)[Run], std::size_t query, std::size_t first_target,
+                     double* out) const {
+    std::int32_t values[Run * lanes];
+    unrolled<Run>([&](std::size_t v) { sums[v].store_unaligned(values + (v * lanes)); });
+    const double own = spec_.queries.query_squares[query];
+    const std::int32_t* theirs = spec_.targets.squares + first_target;
+    for (std::size_t i = 0; i < Run * lanes; ++i)
+      out[i] = own - (2.0 * values[i]) + (theirs[i] & 1);
+  }
+
+  /// Writes the right side of the test for each slot of a leaf.
   void write_thresholds(const Node& leaf, std::int32_t* out) const {
     using Floats = Vec<float>;
     for (std::size_t i = 0; i < leaf_capacity; i += lanes) {

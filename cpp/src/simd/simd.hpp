@@ -66,8 +66,8 @@ Mask lanes_where(const Test& test) {
   return lanes;
 }
 
-/// Whether `test(r, best)` holds in any lane of any row of a block, where `best` merges the row's
-/// vectors with `better`. Most blocks have no neighbours, and this spares them their masks.
+/// Whether any lane of a block passes `test(r, vector)`. The vectors of each row are first merged
+/// into one with `better`. Most blocks hold no neighbours, and this is cheaper than making masks.
 template <class V, std::size_t Rows, std::size_t Run, class Better, class Test>
 bool any_in_block(const V (&block)[Rows][Run], const Better& better, const Test& test) {
   typename V::batch_bool_type found(false);
@@ -79,8 +79,9 @@ bool any_in_block(const V (&block)[Rows][Run], const Better& better, const Test&
   return any(found);
 }
 
-/// Covers `slots` with runs of up to `Most` vectors of `Lanes` lanes, and calls
-/// `work(first_slot, vectors)` for each. The lengths are constants, in up to `Sizes` sizes.
+/// Covers `slots` with *runs* of up to `Most` adjacent vectors of `Lanes` lanes, and calls
+/// `work(first_slot, vectors)` for each run. The number of vectors is a compile-time constant, and
+/// is rounded up so that `work` is compiled for no more than `Sizes` different numbers.
 template <std::size_t Lanes, std::size_t Most, std::size_t Sizes, class Work>
 void for_runs(Mask slots, const Work& work) {
   constexpr std::size_t step = (Most + Sizes - 1) / Sizes;
@@ -94,8 +95,9 @@ void for_runs(Mask slots, const Work& work) {
   }
 }
 
-/// Calls `work(slots, size)` on the slots of `rows`, `Most` at a time while that many are worth it,
-/// and then singly. The size is a constant; a short group repeats its last slot.
+/// Calls `work(slots, size)` on the slots of `rows`. It takes `Most` at a time while more than half
+/// that many are left, and then one at a time. The size is a compile-time constant, so a short
+/// group is filled up with copies of its last slot.
 template <std::size_t Most, class Work>
 void for_row_groups(Mask rows, const Work& work) {
   unsigned slots[Most];

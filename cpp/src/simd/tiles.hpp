@@ -14,9 +14,16 @@ V first_term(const V& difference) {
 /// Like `add_axis`, but with a fused multiply-add in float32, which is not the deciding formula.
 template <Norm N, class V>
 V add_term(const V& sum, const V& difference) {
-  if constexpr (N == Norm::l2 && std::is_same_v<V, Vec<float>>)
+  if constexpr (N == Norm::l2 && std::is_same_v<V, Vec<float>>) {
     return fma(difference, difference, sum);
+  }
   return add_axis<N>(sum, difference);
+}
+
+/// Combines the reduced distances over two sets of axes.
+template <Norm N, class V>
+V add_block(const V& total, const V& block) {
+  return N == Norm::linf ? larger(total, block) : total + block;
 }
 
 /// Writes a run of reduced distances in float64. Those of float32 are multiplied by `unit`.
@@ -40,6 +47,15 @@ struct TileSide {
         size(view.nodes[leaf].size),
         dims(view.dims),
         slots(chosen) {}
+
+  /// Some of these points, on the block of axes that starts at `axis`.
+  [[nodiscard]] TileSide block(std::size_t axis, Mask chosen) const {
+    TileSide part = *this;
+    part.values += axis * size;
+    part.dims = smaller(block_dims, dims - axis);
+    part.slots = chosen;
+    return part;
+  }
 
   const T* values;
   std::size_t size;
@@ -105,14 +121,61 @@ void compare_tile(const TileSide<T> a, const TileSide<T> b, const T* inner, cons
       if (Dims == any_dims && !any_near()) return;
       unrolled<Rows>([&](std::size_t r) {
         const Mask maybe = near(r, outer);
-        if (kept != nullptr && (maybe != 0 || Dims != any_dims))
+        if (kept != nullptr && (maybe != 0 || Dims != any_dims)) {
           store_reduced(sums[r], unit, &kept[slot[r]][first]);
+        }
         writer.put(slot[r], first, maybe,
                    Dims == any_dims || std::is_same_v<T, float> ? near(r, inner) : maybe);
       });
     });
   });
   writer.finish();
+}
+
+/// Does the same for wide rows in float32, a block of axes at a time. It adds the blocks up in
+/// float64, and drops each pair as soon as its total is past the outer limit.
+/// `compare_block(axis, a, b, part)` must fill `part` as `compare_tile` does, with a unit of 1.
+template <Norm N, class CompareBlock>
+void compare_in_blocks(const TileSide<float>& a, const TileSide<float>& b, const float* inner,
+                       const float* outer, Tile& tile, double unit,
+                       const CompareBlock& compare_block) {
+  using V = Vec<double>;
+  constexpr std::size_t vectors = leaf_capacity / V::size;
+  V totals[leaf_capacity][vectors];
+  TileRow sums[leaf_capacity];
+  Tile part;
+  part.reduced = sums;
+  const auto within = [&](unsigned row, double limit) {
+    return lanes_where<vectors>([&](std::size_t v) { return totals[row][v] <= V(limit); });
+  };
+
+  tile.hit = a.slots;
+  for_slots(tile.hit, [&](unsigned row) {
+    tile.near[row] = b.slots;
+    unrolled<vectors>([&](std::size_t v) {
+      totals[row][v] = V(0);
+      V(0).store_unaligned(&sums[row][v * V::size]);
+    });
+  });
+  Mask columns = b.slots;
+  for (std::size_t axis = 0; axis < b.dims && tile.hit != 0; axis += block_dims) {
+    compare_block(axis, a.block(axis, tile.hit), b.block(axis, columns), part);
+    columns = 0;
+    tile.hit = slots_where(part.hit, [&](unsigned row) {
+      unrolled<vectors>([&](std::size_t v) {
+        totals[row][v] = add_block<N>(totals[row][v], V::load_unaligned(&sums[row][v * V::size]));
+      });
+      tile.near[row] &= part.near[row] & within(row, outer[row]);
+      columns |= tile.near[row];
+      return tile.near[row] != 0;
+    });
+  }
+  for_slots(tile.hit, [&](unsigned row) {
+    tile.sure[row] = tile.near[row] & within(row, inner[row]);
+    for (std::size_t v = 0; v < vectors && tile.reduced != nullptr; ++v) {
+      (totals[row][v] * unit).store_unaligned(&tile.reduced[row][v * V::size]);
+    }
+  });
 }
 
 }  // namespace

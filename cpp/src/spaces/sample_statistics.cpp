@@ -9,20 +9,37 @@
 namespace dbscan::detail {
 
 std::vector<double> centre_of(std::span<const double> sample, std::size_t dims) {
+  DBSCAN_ASSERT(!sample.empty() && sample.size() % dims == 0);
   const std::size_t rows = sample.size() / dims;
   std::vector<double> column(std::min<std::size_t>(rows, 31));
   std::vector<double> centre(dims);
   for (std::size_t axis = 0; axis < dims; ++axis) {
-    for (std::size_t i = 0; i < column.size(); ++i)
+    for (std::size_t i = 0; i < column.size(); ++i) {
       column[i] = sample[(i * rows / column.size() * dims) + axis];
+    }
     centre[axis] = quantile(column, 0.5);
   }
   return centre;
 }
 
+bool takes_long_steps(std::span<const double> sample, std::size_t dims, double length) {
+  std::vector<double> values;
+  for (std::size_t i = 0; i < sample.size(); i += dims) values.push_back(sample[i]);
+  std::ranges::sort(values);
+  const auto short_step = [&](double a, double b) { return a < b && b - a < length / 16; };
+  return std::ranges::adjacent_find(values) != values.end() &&
+         std::ranges::adjacent_find(values, short_step) == values.end();
+}
+
 // The step starts at 1 or more, because the rows that a sample leaves out are then likely to fit.
 std::optional<Lattice> Lattice::of(std::span<const double> sample, double least_step) {
-  Lattice lattice(std::max(1.0, std::ldexp(2.0, std::ilogb(least_step))));
+  DBSCAN_ASSERT(least_step > 0);
+  return Lattice(std::max(1.0, std::ldexp(2.0, std::ilogb(least_step))))
+      .refined(sample, least_step);
+}
+
+std::optional<Lattice> Lattice::refined(std::span<const double> sample, double least_step) const {
+  Lattice lattice = *this;
   while (!sample.empty()) {
     if (lattice.step_ < least_step) return std::nullopt;
     const std::size_t some = std::min<std::size_t>(sample.size(), 16);

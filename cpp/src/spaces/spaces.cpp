@@ -11,7 +11,8 @@ namespace dbscan::detail {
 namespace {
 
 /// From the fastest to the most precise. Each returns null if it does not suit the search.
-constexpr std::array makers{make_sketch_space, make_float32_space, make_float64_space};
+constexpr std::array makers{make_discrete_minkowski_space, make_sketch_space, make_float32_space,
+                            make_float64_space};
 
 }  // namespace
 

@@ -17,7 +17,7 @@ class Columns {
  public:
   Columns() = default;
 
-  /// `read(rows, out)` writes the coordinates of the rows of one leaf, row after row.
+  /// `read(rows, out)` writes the coordinates of adjacent rows of one leaf, row after row.
   template <class Read>
   Columns(const Tree& tree, std::size_t dims, Team& team, const Read& read)
       : nodes_(tree.nodes()),
@@ -25,14 +25,19 @@ class Columns {
         values_((tree.size() * dims) + leaf_capacity),
         boxes_(tree.node_count() * 2 * dims) {
     std::fill_n(&values_[tree.size() * dims], leaf_capacity, T{});
+    const std::size_t batch = std::max<std::size_t>(batch_bytes / (dims * sizeof(T)), 1);
     with_dims(dims, [&](auto known_dims) {
       tree.bottom_up(
           team,
           [&](NodeId leaf) {
-            Scratch<T, leaf_capacity * 32> rows(tree[leaf].size * dims);
-            read(tree.rows(leaf), rows.data());
-            store(leaf, rows.data(), known_dims);
-            if (dims > 32) team.checkpoint();
+            const std::span<const Row> rows = tree.rows(leaf);
+            Scratch<T, leaf_capacity * 32> values(std::min(batch, rows.size()) * dims);
+            for (std::size_t first = 0; first < rows.size(); first += batch) {
+              const auto some = rows.subspan(first, std::min(batch, rows.size() - first));
+              read(some, values.data());
+              store(leaf, first, some.size(), values.data(), known_dims);
+              if (dims > 32) team.checkpoint();
+            }
           },
           [&](NodeId node, NodeId left, NodeId right) { enclose(node, left, right, known_dims); });
     });
@@ -55,20 +60,25 @@ class Columns {
   }
 
  private:
+  /// A leaf of very wide rows is read in batches, so that a thread needs little working space.
+  static constexpr std::size_t batch_bytes = std::size_t{2} << 20U;
+
   [[nodiscard]] T* box(NodeId node) { return &boxes_[node * dims_ * 2]; }
 
+  /// Stores `size` rows of a leaf, from the slot `first` on, and makes its box take them in.
   template <class Dims>
-  void store(NodeId leaf, const T* rows, Dims dims) {
-    const std::size_t size = nodes_[leaf].size;
-    T* column = &values_[nodes_[leaf].first * dims_];
-    for (std::size_t axis = 0; axis < dims; ++axis, column += size) {
+  void store(NodeId leaf, std::size_t first, std::size_t size, const T* rows, Dims dims) {
+    const Node node = nodes_[leaf];
+    T* column = &values_[(node.first * dims_) + first];
+    for (std::size_t axis = 0; axis < dims; ++axis, column += node.size) {
       for (std::size_t slot = 0; slot < size; ++slot) column[slot] = rows[(slot * dims) + axis];
     }
     Scratch<T, 2 * 32> corners(2 * dims);
     T* low = corners.data();
     T* high = low + dims;
-    for (std::size_t axis = 0; axis < dims; ++axis) low[axis] = high[axis] = rows[axis];
-    for (const T* row = rows + dims; row < rows + (size * dims); row += dims) {
+    std::copy_n(first == 0 ? rows : box(leaf), dims, low);
+    std::copy_n(first == 0 ? rows : box(leaf) + dims, dims, high);
+    for (const T* row = rows; row < rows + (size * dims); row += dims) {
       for (std::size_t axis = 0; axis < dims; ++axis) {
         low[axis] = smaller(low[axis], row[axis]);
         high[axis] = larger(high[axis], row[axis]);

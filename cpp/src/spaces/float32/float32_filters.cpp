@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
+
+#include "spaces/float32/tile_cache.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -26,6 +29,12 @@ BoxFilter* norm_filter(const Float32Sides& sides, const Limits<float>& limits) {
                                       .norm = sides.formula.norm(),
                                       .period = period.empty() ? nullptr : period.data(),
                                       .unit = unit_of(sides)});
+}
+
+/// With a sieve, or on very wide rows, comparing the points of a few leaves costs little more than
+/// testing their boxes would.
+Position untested_size_for(const Float32Sides& sides) {
+  return sides.sieve || sides.formula.dims() > most_unblocked_dims ? 4 * leaf_capacity : 0;
 }
 
 /// The largest float32 that is at most `limit`. Comparing with it is comparing with `limit`.
@@ -71,17 +80,23 @@ class Float32Range final : public RangeFilter {
                 [&](auto norm) { set_limits<norm()>(sides, lengths, kind, team); });
     }
     boxes_.reset(norm_filter(sides, {inner_.data(), outer_.data(), kind}));
+    untested_size_ = untested_size_for(sides);
     if (sides.sieve) {
       tiles_ = sides.sieve->filter({*sides.queries.tree, sides.queries.octets},
                                    {*sides.targets.tree, sides.targets.octets},
                                    lengths.outer * sides.rounding.scale, *boxes_);
-      // Sifting a few leaves costs little more than testing their boxes would.
-      untested_size_ = 4 * leaf_capacity;
+    }
+    const Tree& tree = *sides.targets.tree;
+    if (sides.queries.tree == &tree && TileCache::pays(tree, sides.formula.dims())) {
+      auto cache = std::make_unique<TileCache>(tree, tiles());
+      uncached_ = std::exchange(tiles_, std::move(cache));
     }
   }
 
  private:
-  /// Makes room for `size` queries' limits, and follows them with a leaf's worth of the given ones.
+  /// Makes room for the limits of `size` queries. After them it repeats the given limits for a
+  /// whole leaf, because kernels read that far. If `size` is 0, those are the limits that all
+  /// share.
   void allocate(std::size_t size, float inner, float outer) {
     inner_ = Buffer<float>(size + leaf_capacity);
     outer_ = Buffer<float>(size + leaf_capacity);
@@ -111,6 +126,7 @@ class Float32Range final : public RangeFilter {
 
   Buffer<float> inner_;
   Buffer<float> outer_;
+  std::unique_ptr<TileFilter> uncached_;  // The sieve, if a cache stands in front of it.
 };
 
 template <Norm N>
@@ -124,6 +140,7 @@ class Float32Nearest final : public NearestFilter {
         exact_below_(exact_below(sides)),
         is_clamped_(sides.queries.is_clamped || sides.targets.is_clamped) {
     boxes_.reset(norm_filter(sides, {limits_.data(), limits_.data(), LimitsFor::each_slot}));
+    if (!sides.sieve) untested_size_ = untested_size_for(sides);
   }
 
   void start(NodeId leaf) override {
@@ -131,7 +148,9 @@ class Float32Nearest final : public NearestFilter {
     for (float& value : absolute_errors_) value = error_.absolute(value);
   }
 
+  // Where estimates are exact the limit must be too. Elsewhere the margin covers its rounding.
   void set_limit(unsigned slot, double reduced) override {
+    DBSCAN_ASSERT(slot < leaf_capacity && reduced >= 0);
     const double limit = smaller(error(slot).widen(reduced) * inverse_unit_, 0x1p127);
     limits_[slot] = reduced < exact_below_ ? round_down(limit) : static_cast<float>(limit);
   }

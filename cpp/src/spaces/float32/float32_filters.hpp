@@ -14,13 +14,13 @@ struct Float32Rows {
   const Tree* tree = nullptr;
   Columns<float> columns;
   Buffer<Octet> octets;  // They are filled only if there is a sieve.
-  /// A float32 reduced distance below this has not been rounded at all, if the other side's is as
-  /// high. It is 0 unless the rows are on a lattice.
+  /// A float32 reduced distance has not been rounded at all if it is below this limit for both the
+  /// queries and the targets. It is 0 unless the rows are on a lattice.
   double exact_below = 0;
   bool is_clamped = false;
 };
 
-/// All that a filter between two sets of rounded rows rests on.
+/// What a filter needs in order to compare two sets of rounded rows.
 struct Float32Sides {
   const Float32Rows& queries;
   const Float32Rows& targets;
@@ -29,8 +29,8 @@ struct Float32Sides {
   const Formula& formula;
 };
 
-/// Each query has an error band of its own, so that an outlier's wide one costs the others nothing.
-/// In few dimensions that would cost too much, and the band of the furthest corner serves all.
+/// Usually each query has an error band of its own, so that an outlier's wide band costs the others
+/// nothing. In few dimensions that would take too long, so all queries share the widest band.
 inline bool shares_one_band(std::size_t dims) { return dims <= few_dims; }
 
 std::unique_ptr<RangeFilter> float32_range_filter(const Float32Sides& sides, double radius,

@@ -13,8 +13,9 @@ namespace {
 // In few dimensions, planning for fewer rows costs more than float32 saves.
 constexpr std::size_t least_rows = 256;
 
-// How far from the centre a rounded row may lie before its band is too wide. That is along any one
-// axis if the band is shared, and otherwise along all of them together.
+// The further a row is from the centre, the wider its band of close calls. These are the greatest
+// offsets, in radii, that leave the band narrow. With a shared band the limit holds for each axis,
+// and otherwise for the sum over all axes.
 constexpr float furthest_with_shared_band = 0x1p14F;
 constexpr float furthest_with_own_band = 0x1p18F;
 
@@ -48,12 +49,13 @@ class Float32Space final : public Space {
     std::atomic<bool> on_lattice = plan_->lattice.has_value();
     rows_.tree = &tree;
     rows_.columns = {tree, dims(), team, [&](std::span<const Row> rows, float* out) {
-                       round_leaf(rows, tree.ahead_of(rows), out, on_lattice);
+                       round_rows(rows, tree.ahead_of(rows), out, on_lattice);
                      }};
     rows_.columns.check_fit(tree);
     float extent = 0;
-    for (const float corner : std::span(rows_.columns.view().boxes, 2 * dims()))
+    for (const float corner : std::span(rows_.columns.view().boxes, 2 * dims())) {
       extent = larger(extent, std::abs(corner));
+    }
     if (shares_one_band(dims()) && extent > furthest_with_shared_band) return false;
     rows_.is_clamped = extent >= Float32Rounding::most;
     if (on_lattice && !rows_.is_clamped) rows_.exact_below = exact_below(extent);
@@ -76,42 +78,56 @@ class Float32Space final : public Space {
     const Norm norm = data_.formula->norm();
     const double reduced = with_norm(norm, [&](auto constant) {
       double sum = 0;
-      for (std::size_t axis = 0; axis < dims(); ++axis)
+      for (std::size_t axis = 0; axis < dims(); ++axis) {
         sum = add_axis<constant()>(sum, (row[axis] - rounding.centre[axis]) * rounding.scale);
+      }
       return sum;
     });
-    return length_of(norm, reduced) * float32_margin(dims()) > 1.0 / 16;
+    return length_of(norm, reduced) * float32_margin(norm, dims()) > 1.0 / 16;
   }
 
-  /// The fewer the dimensions, the closer float64 comes in speed.
+  /// In few dimensions float64 is nearly as fast, so few close calls are worth paying for.
   [[nodiscard]] std::optional<double> affordable_close_calls() const override {
     return dims() <= few_dims ? 1.0 / 32 : std::min(static_cast<double>(dims()) / 16, 4.0);
   }
 
  private:
-  void round_leaf(std::span<const Row> rows, const Row* ahead, float* out,
+  /// Reads and rounds `rows`, a few at a time so that their float64 values stay in the cache.
+  void round_rows(std::span<const Row> rows, const Row* ahead, float* out,
                   std::atomic<bool>& on_lattice) const {
-    Scratch<double, leaf_capacity * 32> scratch(rows.size() * dims());
+    constexpr std::size_t batch_values = 2048;
+    const std::size_t batch = std::max<std::size_t>(batch_values / dims(), 1);
+    Scratch<double, batch_values> scratch(batch * dims());
     double* values = scratch.data();
-    data_.read(rows, values, dims(), ahead);
     const Float32Rounding& rounded = plan_->rounding;
-    with_dims(dims(), [&](auto dims) {
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        for (std::size_t axis = 0; axis < dims; ++axis)
-          out[(i * dims) + axis] = rounded(values[(i * dims) + axis], axis);
+    for (std::size_t first = 0; first < rows.size(); first += batch) {
+      const auto some = rows.subspan(first, std::min(batch, rows.size() - first));
+      data_.read(some, values, dims(), ahead + first);
+      with_dims(dims(), [&](auto dims) {
+        for (std::size_t i = 0; i < some.size(); ++i) {
+          for (std::size_t axis = 0; axis < dims; ++axis) {
+            out[((first + i) * dims) + axis] = rounded(values[(i * dims) + axis], axis);
+          }
+        }
+      });
+      if (on_lattice.load(std::memory_order_relaxed) &&
+          !plan_->lattice->holds({values, some.size() * dims()})) {
+        on_lattice = false;
       }
-    });
-    if (on_lattice.load(std::memory_order_relaxed) &&
-        !plan_->lattice->holds({values, rows.size() * dims()}))
-      on_lattice = false;
+    }
   }
 
-  /// The centre is on the lattice too. So rounded coordinates and their differences are whole
-  /// numbers of steps, which float32 holds if `extent` is small enough. So are the squares and
-  /// their sums, until a sum passes `exact_integers`; and no later rounding brings it back below
-  /// that.
+  /// The float32 reduced distance below which rows on the lattice are measured with no rounding.
+  ///
+  /// The centre and the periods are on the lattice too. So coordinates and their differences are
+  /// whole numbers of steps, which float32 holds if `extent` and the periods are short enough.
+  /// Squares and sums are whole numbers as well, and are exact until one passes `exact_integers`.
+  /// No later rounding brings a sum back below that.
   [[nodiscard]] double exact_below(float extent) const {
     const double step = plan_->lattice->step() * plan_->rounding.scale;
+    for (const float period : plan_->rounding.period) {
+      if (!std::isinf(period)) extent = larger(extent, period);
+    }
     if (2 * extent >= exact_integers * step) return 0;
     return exact_integers * reduced_of(data_.formula->norm(), step);
   }
@@ -125,17 +141,6 @@ class Float32Space final : public Space {
   std::shared_ptr<const Plan> plan_;
   Float32Rows rows_;
 };
-
-/// Whether the first coordinate repeats and takes long steps, so that many pairs may be within
-/// rounding of eps.
-bool takes_long_steps(std::span<const double> sample, std::size_t dims, double length) {
-  std::vector<double> values;
-  for (std::size_t i = 0; i < sample.size(); i += dims) values.push_back(sample[i]);
-  std::ranges::sort(values);
-  const auto short_step = [&](double a, double b) { return a < b && b - a < length / 16; };
-  return std::ranges::adjacent_find(values) != values.end() &&
-         std::ranges::adjacent_find(values, short_step) == values.end();
-}
 
 /// Whether the bands of nearly all rows are narrow, or of all rows if they share one.
 bool has_narrow_bands(const Float32Rounding& rounded, std::span<const double> sample) {
@@ -160,11 +165,28 @@ bool has_narrow_bands(const Float32Rounding& rounded, std::span<const double> sa
   return 50 * wide <= sample.size() / dims;
 }
 
+/// The lattice that holds both the sample and the finite periods, unless it is too fine for a
+/// square of `length` to be an exact number of steps.
+std::optional<Lattice> lattice_of(std::span<const double> sample, std::span<const double> periods,
+                                  double length) {
+  constexpr double most_steps = 2048;
+  static_assert(most_steps * most_steps < exact_integers);
+  std::optional<Lattice> lattice = Lattice::of(sample, length / most_steps);
+  for (const double period : periods) {
+    if (lattice && !std::isinf(period)) {
+      lattice = lattice->refined({&period, 1}, length / most_steps);
+    }
+  }
+  return lattice;
+}
+
 bool may_pay(const Dataset& data, std::size_t rows, const SearchProfile& profile) {
   const std::size_t dims = data.dims();
-  if (dims == 1 || dims > most_float32_dims || !can_rescale(*data.formula, profile.length))
+  if (dims == 1 || dims > most_float32_dims || !can_rescale(*data.formula, profile.length)) {
     return false;
-  // New queries could not share the targets' band, and float64 gives distances at no extra cost.
+  }
+  // In few dimensions all queries share one band, which new queries far away would make too wide.
+  // And there float64 gives exact distances for little more than float32 gives estimates.
   return dims > few_dims ||
          (rows >= least_rows && !profile.has_new_queries && !profile.needs_distances);
 }
@@ -175,8 +197,10 @@ std::unique_ptr<Space> make_float32_space(const Dataset& data, std::span<const R
                                           const SearchProfile& profile, Team& /*team*/) {
   if (!may_pay(data, rows.size(), profile)) return nullptr;
   const std::size_t dims = data.dims();
-  const auto sample =
-      data.transformed(sample_of(rows, std::clamp<std::size_t>(rows.size() / 64, 16, 256)));
+  // A sample of very wide rows is small, so that it takes little memory beside a table of few rows.
+  const std::size_t least_sample = dims <= 1U << 14U ? 16 : 5;
+  const auto sample = data.transformed(
+      sample_of(rows, std::clamp<std::size_t>(rows.size() / 64, least_sample, 256)));
   auto plan = std::make_shared<Plan>();
   Float32Rounding& rounding = plan->rounding;
   rounding = {centre_of(sample, dims), std::ldexp(1.0, -std::ilogb(profile.length)), {}};
@@ -186,9 +210,10 @@ std::unique_ptr<Space> make_float32_space(const Dataset& data, std::span<const R
         std::isinf(period) ? period : std::min(period * rounding.scale, 0x1p100)));
   }
   if (!has_narrow_bands(rounding, sample)) return nullptr;
-  if (rounding.period.empty()) plan->lattice = Lattice::of(sample, profile.length / 2048);
-  if (!plan->lattice && shares_one_band(dims) && takes_long_steps(sample, dims, profile.length))
+  plan->lattice = lattice_of(sample, data.formula->period(), profile.length);
+  if (!plan->lattice && shares_one_band(dims) && takes_long_steps(sample, dims, profile.length)) {
     return nullptr;
+  }
   if (!profile.needs_distances) plan->sieve = Sieve::plan(data, rows, rounding, profile.length);
   return std::make_unique<Float32Space>(data, std::move(plan));
 }

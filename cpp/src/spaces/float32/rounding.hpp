@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "base/norm.hpp"
+#include "simd/kernels.hpp"
 
 namespace dbscan::detail {
 
@@ -14,19 +14,27 @@ inline constexpr float float32_rounding = 0x1p-24F;
 static_assert(std::numeric_limits<float>::is_iec559 &&
               std::numeric_limits<float>::epsilon() == 2 * float32_rounding);
 
-/// Past this many dimensions the rounding errors of a float32 sum add up to too much.
-inline constexpr std::size_t most_float32_dims = 1U << 16U;
-static_assert(most_float32_dims * float32_rounding < 0.01,
-              "second-order errors must be negligible");
+/// Float32 serves rows of up to this many dimensions. The bounds below assert what they need of it.
+inline constexpr std::size_t most_float32_dims = 1U << 20U;
 
-/// A share of a length that covers the rounding of a float32 sum of `dims` terms.
-///
-/// Each term is rounded as a difference and as a square, and then once in each of the additions
-/// that follow it. That is at most `dims + 2` roundings. The margin allows twice `dims + 8`, which
-/// also covers the deciding formula's rounding and that of the limits themselves.
-inline float float32_margin(std::size_t dims) {
-  return static_cast<float>(dims + 8) * 2 * float32_rounding;
+/// The most additions that round any one term of a kernel's sum over `dims` axes. For wide rows
+/// those are the additions within a block of axes, and then the additions of the blocks.
+constexpr std::size_t float32_additions(std::size_t dims) {
+  return dims <= most_unblocked_dims ? dims : block_dims + (dims / block_dims);
 }
+
+/// A share of a length that covers all the rounding in a kernel's sum, and in its limit.
+///
+/// Each addition changes the reduced distance by at most one rounding. The square root of the
+/// Euclidean norm halves that, and the Chebyshev norm adds nothing up. A difference and its square
+/// add 1.5 roundings to the length, and working out a limit adds 4.5. The factor of 1.125 covers
+/// the products of these errors, and the far smaller rounding of the deciding formula.
+constexpr float float32_margin(Norm norm, std::size_t dims) {
+  const auto additions = static_cast<float>(norm == Norm::linf ? 0 : float32_additions(dims));
+  return 1.125F * ((norm == Norm::l2 ? additions / 2 : additions) + 8) * float32_rounding;
+}
+static_assert(float32_margin(Norm::l1, most_float32_dims) < 0.01F,
+              "the products of errors must be small beside the errors themselves");
 
 /// How transformed rows become float32: `(x - centre) * scale`, clamped.
 struct Float32Rounding {
@@ -56,10 +64,11 @@ template <Norm N>
 class Float32Error {
  public:
   explicit Float32Error(const Float32Rounding& rounding)
-      : margin_(float32_margin(rounding.centre.size())) {
+      : margin_(float32_margin(N, rounding.centre.size())) {
     float reduced = 0;
-    for (const float period : rounding.period)
+    for (const float period : rounding.period) {
       reduced = add_axis<N>(reduced, std::isinf(period) ? 0 : 2 * period);
+    }
     periods_ = root(reduced);
   }
 
@@ -83,10 +92,10 @@ class Float32Error {
   }
 
  private:
-  static constexpr float both_points = 0x1.1p-23F;
-  static_assert(both_points >
-                    2 * float32_rounding * (1 + (2 * most_float32_dims * float32_rounding)),
-                "the query's own length is a float32 sum too");
+  /// Twice a rounding, with room for the error in the query's own length, which is a plain sum.
+  static constexpr float both_points = 0x1.2p-23F;
+  static_assert(both_points * (1 - ((most_float32_dims + 8) * float32_rounding)) >
+                2.1F * float32_rounding);
 
   static float root(float reduced) { return N == Norm::l2 ? std::sqrt(reduced) : reduced; }
 

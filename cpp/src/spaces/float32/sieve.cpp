@@ -33,8 +33,10 @@ std::optional<Sieve> Sieve::plan(const Dataset& data, std::span<const Row> rows,
                                  const Float32Rounding& rounding, double length) {
   const std::size_t dims = data.dims();
   const Norm norm = data.formula->norm();
-  if (norm == Norm::l2 || !rounding.period.empty() || dims < least_dims || rows.size() < least_rows)
+  if (norm == Norm::l2 || !rounding.period.empty() || dims < least_dims ||
+      rows.size() < least_rows) {
     return std::nullopt;
+  }
   const auto values =
       data.transformed(sample_of(rows, std::min<std::size_t>(rows.size() / 16, 64)));
   std::vector<float> sample(values.size());
@@ -47,6 +49,7 @@ std::optional<Sieve> Sieve::plan(const Dataset& data, std::span<const Row> rows,
 
 Sieve::Sieve(std::span<const float> sample, std::size_t dims, Norm norm, float radius)
     : norm_(norm) {
+  DBSCAN_ASSERT(norm != Norm::l2 && radius > 0);
   std::vector<float> lows(dims);
   std::vector<float> highs(dims);
   float extent = 0;
@@ -58,7 +61,8 @@ Sieve::Sieve(std::span<const float> sample, std::size_t dims, Norm norm, float r
   }
   for (std::size_t axis = 0; axis < dims; ++axis) extent = larger(extent, highs[axis] - lows[axis]);
 
-  // The window takes in the sample, unless rounding would then widen the search by over 5%.
+  // The 256 values of a byte span the whole sample, unless their steps would then be so long that
+  // rounding widens the search by over 5%.
   const auto summed_axes = static_cast<float>(norm == Norm::l1 ? dims : 1);
   steps_ = std::max(255 / std::max(extent, radius / summed_axes), 20 * summed_axes / radius);
   for (std::size_t axis = 0; axis < dims; ++axis) {
@@ -87,15 +91,17 @@ double Sieve::share_passed(std::span<const float> sample, float radius) const {
   const std::size_t dims = centres_.size();
   const std::size_t rows = sample.size() / dims;
   std::vector<std::uint8_t> bytes(sample.size());
-  for (std::size_t i = 0; i < sample.size(); ++i)
+  for (std::size_t i = 0; i < sample.size(); ++i) {
     bytes[i] = static_cast<std::uint8_t>(byte_of(sample[i], i % dims));
+  }
   std::size_t passed = 0;
   for (std::size_t a = 0; a < sample.size(); a += dims) {
     for (std::size_t b = 0; b < a; b += dims) {
       with_norm(norm_, [&](auto norm) {
         int length = 0;
-        for (std::size_t i = 0; i < dims; ++i)
+        for (std::size_t i = 0; i < dims; ++i) {
           length = add_axis<norm()>(length, bytes[a + i] - bytes[b + i]);
+        }
         passed += static_cast<Octet>(length) <= limit_for(radius) ? 1 : 0;
       });
     }
@@ -113,8 +119,9 @@ Buffer<Octet> Sieve::octets(const Tree& tree, const ColumnsView<float>& columns,
     const float* column = columns.values + (leaf.first * columns.dims);
     for (std::size_t axis = 0; axis < columns.dims; ++axis, column += leaf.size) {
       Octet* const out = first + (axis / 8 * leaf.size);
-      for (std::size_t slot = 0; slot < leaf.size; ++slot)
+      for (std::size_t slot = 0; slot < leaf.size; ++slot) {
         out[slot] |= Octet{byte_of(column[slot], axis)} << (axis % 8 * 8);
+      }
     }
   });
   return made;

@@ -50,7 +50,7 @@ class Sieve {
   [[nodiscard]] double share_passed(std::span<const float> sample, float radius) const;
 
   Norm norm_;
-  float steps_;                 // The steps of a byte in a length of 1.
+  float steps_;                 // How many steps of a byte make a length of 1.
   std::vector<float> centres_;  // For each axis, where the centre lies among the bytes.
 };
 

@@ -72,7 +72,7 @@ void Directions::make_perpendicular(Panel& panel) const {
   orthonormalise(panel, before);
 }
 
-// Two rounds of subspace iteration, starting from rows of the sample.
+// This takes two rounds of subspace iteration, starting from rows of the sample.
 void Directions::extend(const Matrix& sample, Team& team) {
   Panel panel(sample.columns * panel_width);
   for (std::size_t k = 0; k < panel_width; ++k) {
@@ -85,27 +85,30 @@ void Directions::extend(const Matrix& sample, Team& team) {
     panel = times(transposed(sample), times(sample, panel, team), team);
     make_perpendicular(panel);
   }
-  make_perpendicular(panel);  // A single pass leaves a magnified rounding error.
+  make_perpendicular(panel);  // One pass of Gram-Schmidt leaves too much rounding error.
   panels_.push_back(std::move(panel));
 }
 
 // With the directions as the columns of B, a projection stretches a vector's square by at most the
 // largest eigenvalue of B'B. By Gershgorin's theorem that is at most the largest sum of magnitudes
 // in a column of B'B. Each computed entry is off by at most `width` roundings of a number near 1.
-void Directions::settle(std::size_t panels) {
+void Directions::keep(std::size_t panels) {
+  DBSCAN_ASSERT(panels >= 1 && panels <= panels_.size());
   panels_.resize(panels);
   double stretch = 1;
   for (const Panel& panel : panels_) {
     std::array<double, panel_width> sums{};
     for (const Panel& other : panels_) {
       const Panel products = times(transposed(matrix_of(other)), panel);
-      for (std::size_t i = 0; i < products.size(); ++i)
+      for (std::size_t i = 0; i < products.size(); ++i) {
         sums[i % panel_width] += std::abs(products[i]);
+      }
     }
     stretch = std::max(stretch, std::ranges::max(sums));
   }
   const double rounding = 1.01 * 0x1p-24 * static_cast<double>(panels * panels_[0].size());
   // The 1.001 covers the rounding of the shortened directions, and the second order of `error`.
+  static_assert(most_sketch_dims * 0x1p-24 < 0.001);
   const auto shortening = static_cast<float>(1 / (1.001 * std::sqrt(stretch + rounding)));
   for (Panel& panel : panels_) {
     for (float& value : panel) value *= shortening;

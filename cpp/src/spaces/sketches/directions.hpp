@@ -25,10 +25,11 @@ class Directions {
   void extend(const Matrix& sample, Team& team);
 
   /// Keeps the first `panels`, and shortens them until no vector's projection is longer than it.
-  void settle(std::size_t panels);
+  void keep(std::size_t panels);
 
   /// Writes the coordinates of `rows` along the directions of one panel.
   void project(const Matrix& rows, std::size_t panel, float* out) const {
+    DBSCAN_ASSERT(panel < panels_.size() && rows.columns * panel_width == panels_[panel].size());
     kernels_->multiply(rows, panels_[panel].data(), out);
   }
 
@@ -37,11 +38,12 @@ class Directions {
     return times(rows, panels_.back(), team);
   }
 
-  /// How far `project` can be off in one coordinate, once settled, for a row of `width` values that
-  /// is no longer than 2^15: each product of a sum is rounded at most `width` times.
-  static double error(std::size_t width) {
+  /// How far `project` can be off in one coordinate after `keep`, for a quantised row of `width`
+  /// values. Each product of the sum is rounded at most `width` times. By the Cauchy-Schwarz
+  /// inequality, the magnitudes of those products add up to at most the length of the row.
+  static constexpr double error(std::size_t width) {
     static_assert(std::numeric_limits<float>::digits == 24);
-    return static_cast<double>(width) * 0x1p-24 * 0x1p15;
+    return static_cast<double>(width) * 0x1p-24 * sketch_length_limit;
   }
 
  private:

@@ -9,7 +9,7 @@
 namespace dbscan::detail {
 namespace {
 
-/// It sums in several independent chains, which a compiler is not allowed to do by itself.
+/// Keeps several partial sums so that the loop vectorises: a compiler may not reorder one sum.
 double euclidean_length(std::span<const double> row) {
   std::array<double, 8> sums{};
   std::size_t i = 0;
@@ -22,7 +22,7 @@ double euclidean_length(std::span<const double> row) {
   return std::sqrt(total);
 }
 
-/// Clamping keeps squares finite, and never lengthens a distance either.
+/// The result is clamped, which keeps squares finite and never lengthens a distance.
 void centre_and_scale(std::span<double> row, const double* centre, double scale) {
   for (std::size_t i = 0; i < row.size(); ++i) {
     row[i] = smaller(larger((row[i] - centre[i]) * scale, -0x1p100), 0x1p100);
@@ -33,7 +33,7 @@ void centre_and_scale(std::span<double> row, const double* centre, double scale)
 
 Quantiser::Quantiser(std::span<const double> sample, std::size_t dims, double radius)
     : centre_(centre_of(sample, dims)) {
-  DBSCAN_ASSERT(dims <= most_dims);
+  DBSCAN_ASSERT(dims <= most_sketch_dims && radius > 0);
   std::vector<double> row(dims);
   std::vector<double> lengths;  // In radii.
   for (std::size_t i = 0; i < sample.size(); i += dims) {
@@ -41,6 +41,7 @@ Quantiser::Quantiser(std::span<const double> sample, std::size_t dims, double ra
     centre_and_scale(row, centre_.data(), 1 / radius);
     lengths.push_back(euclidean_length(row));
   }
+  // The ball is wide enough for nearly all rows, unless a heavy tail would make it far too coarse.
   const double usual = std::max(quantile(lengths, 0.5), 1.0);
   const double extent = std::clamp(1.5 * quantile(lengths, 0.99), 1.0, 16 * usual);
   scale_ = ball / extent / radius;

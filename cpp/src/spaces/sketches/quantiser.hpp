@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "simd/kernels.hpp"
 #include "spaces/sample_statistics.hpp"
 
 namespace dbscan::detail {
@@ -23,15 +24,14 @@ inline std::int16_t round_to_int16(double value) {
 /// the scaled distance between their rows, and at most that much below it if neither was pulled in.
 class Quantiser {
  public:
-  static constexpr std::size_t most_dims = 1U << 14U;
-
   /// `sample` holds rows of `dims` values. The ball takes in nearly all of them.
   Quantiser(std::span<const double> sample, std::size_t dims, double radius);
 
   /// The size of a vector: the row's, padded with zeros to a multiple of 4.
   [[nodiscard]] std::size_t width() const { return (centre_.size() + 3) / 4 * 4; }
   [[nodiscard]] double scale() const { return scale_; }
-  /// The 1 covers all rounding in float64, both ours and the deciding formula's.
+  /// How far rounding can change the distance between two vectors. The 1 covers all rounding in
+  /// float64, both ours and the deciding formula's.
   [[nodiscard]] double slack() const { return std::sqrt(static_cast<double>(centre_.size())) + 1; }
 
   /// Writes the vector of `row`, which it uses as working space. Returns whether the vector is
@@ -45,9 +45,10 @@ class Quantiser {
   /// Between exact vectors it is the formula's own, since both are the same whole number of steps.
   [[nodiscard]] double reduced_of(double square) const { return square / (scale_ * scale_); }
 
-  /// A length that exact vectors are within if their rows' squared distance is at most `reduced`,
-  /// and beyond otherwise.
+  /// A limit that parts exact vectors just as `reduced` parts the squared distances of their rows.
+  /// Those are whole numbers of squared steps, so the limit lies halfway between two of them.
   [[nodiscard]] double exact_length(double reduced) const {
+    DBSCAN_ASSERT(lattice_.has_value());
     const double step = lattice_->step();
     return std::sqrt(std::floor(reduced / (step * step)) + 0.5) * step * scale_;
   }
@@ -57,14 +58,17 @@ class Quantiser {
     return square > (ball - surface_depth) * (ball - surface_depth);
   }
 
+  /// The radius of the ball.
   static constexpr std::int32_t ball = 30'000;
+  /// Rounding moves no vector further than this.
+  static constexpr std::int32_t most_shift = 64;
+  static_assert(std::size_t{4} * most_shift * most_shift >= most_sketch_dims);
+  static_assert(ball + most_shift < sketch_length_limit);
 
  private:
-  static constexpr std::int32_t surface_depth = 256;
-  static_assert(std::size_t{4} * surface_depth * surface_depth > most_dims,
+  static constexpr std::int32_t surface_depth = 128;
+  static_assert(surface_depth > most_shift,
                 "rounding must not move a vector from the surface to below this depth");
-  static_assert(ball + (2 * surface_depth) < (1 << 15),
-                "a rounded vector, and its rounded projection, must be shorter than 2^15");
 
   std::vector<double> centre_;
   double scale_;

@@ -8,10 +8,19 @@
 namespace dbscan::detail {
 namespace {
 
-// Up to here, float32 is faster for rows that boxes can tell apart.
+// Up to this many dimensions, float32 is faster wherever the boxes of the tree prune well.
 constexpr std::size_t most_boxed_dims = 32;
 
-/// Quantised rows.
+// A sketch is the projection of a quantised row, plus an error in each coordinate. Together they
+// must be short enough for the kernel.
+constexpr std::size_t most_directions = 768;
+constexpr double root_of_most_directions = 28;
+static_assert(root_of_most_directions * root_of_most_directions >= most_directions);
+static_assert(Quantiser::ball + Quantiser::most_shift +
+                  (root_of_most_directions * (0.5 + Directions::error(most_sketch_dims))) <
+              sketch_length_limit);
+
+/// A sample of quantised rows, both as integers and as floats.
 struct Sample {
   Sample(const Dataset& data, std::span<const Row> chosen, const Quantiser& quantiser, Team& team)
       : rows(chosen.size()), width(quantiser.width()), vectors(rows * width), floats(rows * width) {
@@ -48,7 +57,8 @@ struct Sample {
   std::atomic<bool> is_exact = true;
 };
 
-/// The squared distances between the two halves of a sample, along more and more directions.
+/// The squared distances between the even and the odd rows of a sample, along the directions that
+/// have been added so far. They show what share of all pairs a sketch of that size would pass.
 class TrialPairs {
  public:
   explicit TrialPairs(std::size_t rows) : half_(rows / 2), squares_(half_ * half_) {}
@@ -65,8 +75,9 @@ class TrialPairs {
       for (std::size_t k = 0; k < count; ++k) {
         const float x = coordinates[(2 * i * panel_width) + first + k];
         const float* y = &others[k * half_];
-        for (std::size_t j = 0; j < half_; ++j)
+        for (std::size_t j = 0; j < half_; ++j) {
           squares_[(i * half_) + j] += (x - y[j]) * (x - y[j]);
+        }
       }
     });
   }
@@ -88,8 +99,9 @@ float int8_step_for(const float* values, std::size_t rows, std::size_t width, Te
   std::vector<float> extents(rows);
   team.for_each(rows, rows_per_piece(width), [&](std::size_t i) {
     float extent = 0;
-    for (std::size_t k = 0; k < width; ++k)
+    for (std::size_t k = 0; k < width; ++k) {
       extent = larger(extent, std::abs(values[(i * width) + k]));
+    }
     extents[i] = extent;
   });
   std::ranges::sort(extents);
@@ -98,18 +110,23 @@ float int8_step_for(const float* values, std::size_t rows, std::size_t width, Te
 
 /// What rounding to int8 can add to a distance, in steps: half of one in each coordinate of both
 /// points, and a little for the division. Clamping adds nothing.
-double int8_slack(std::size_t dims) { return 1.001 * std::sqrt(static_cast<double>(dims)); }
+double int8_slack(std::size_t dims) {
+  constexpr double steps_each = 1.001;
+  static_assert(steps_each > 1 + (2 * 3 * 256 * 0x1p-24), "a byte is rounded 3 times in float32");
+  return steps_each * std::sqrt(static_cast<double>(dims));
+}
 
 /// The shares of pairs that whole quantised rows cannot rule out.
-struct Remainder {
+struct PassedShares {
   double near = 0;          // All such pairs.
   double near_in_int8 = 0;  // The same if the rows are rounded further, to int8.
   double misjudged = 0;     // Those that are not within `radius` at all.
 };
 
-Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sample& trial,
-                       const Quantiser& quantiser, double radius, double int8_step,
-                       const Kernels& kernels, Team& team) {
+/// Measures those shares between the even and the odd rows of `trial`.
+PassedShares passed_shares(const Dataset& data, std::span<const Row> rows, const Sample& trial,
+                           const Quantiser& quantiser, double radius, double int8_step,
+                           const Kernels& kernels, Team& team) {
   const auto product = [&](std::size_t i, std::size_t j) -> double {
     return kernels.dot(&trial.vectors[i * trial.width], &trial.vectors[j * trial.width],
                        trial.width);
@@ -140,6 +157,7 @@ Remainder remainder_of(const Dataset& data, std::span<const Row> rows, const Sam
     for (const Row other : partners[i].near) near.push_back({rows[2 * i], other});
     in_int8 += partners[i].in_int8;
   }
+  // A few of the pairs that pass are measured, to learn what share of them pass wrongly.
   const std::size_t checks = std::min<std::size_t>(near.size(), 64);
   const std::size_t dims = data.dims();
   std::atomic<std::size_t> beyond = 0;
@@ -188,23 +206,24 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   const double float32_cost = 2.0 * static_cast<double>(dims);
   const Sample trial(data, trial_rows, quantiser, team);
   const float whole_step = int8_step_for(trial.floats.data(), trial.rows, width, team);
-  const Remainder remainder =
-      remainder_of(data, trial_rows, trial, quantiser, radius, whole_step, kernels, team);
-  if (remainder.misjudged * formula_cost > float32_cost) return std::nullopt;
-  // Sketches are never sure, so each neighbour that is counted costs a product too.
-  const double counted =
-      dims <= most_boxed_dims
-          ? remainder.near
-          : std::min(remainder.near, 2 * needed / static_cast<double>(rows.size()));
+  const PassedShares passed =
+      passed_shares(data, trial_rows, trial, quantiser, radius, whole_step, kernels, team);
+  if (passed.misjudged * formula_cost > float32_cost) return std::nullopt;
+  // The sketch kernel is never sure of a pair, so each neighbour that is counted costs a product.
+  const double counted = dims <= most_boxed_dims
+                             ? passed.near
+                             : std::min(passed.near, 2 * needed / static_cast<double>(rows.size()));
   if (counted * product_cost > float32_cost) return std::nullopt;
 
   Sample training(data, sample_of(rows, std::clamp<std::size_t>(rows.size() / 16, 128, 2048)),
                   quantiser, team);
   training.subtract_mean(team);
   const double limit = (radius * quantiser.scale()) + quantiser.slack();
-  const std::size_t longest = std::min({width * 3 / 4, training.rows / 2, std::size_t{768}});
+  const std::size_t longest = std::min({width * 3 / 4, training.rows / 2, most_directions});
   SketchPlan plan{std::move(quantiser), Directions(kernels), width};
 
+  // Try longer and longer sketches, in int16 and in int8, until the kernel alone would cost more
+  // than the best plan so far. The whole row is a candidate too.
   TrialPairs pairs(trial.rows);
   Panel coordinates;
   double unpruned = 1;  // A guess at the share of pairs that the boxes leave.
@@ -212,7 +231,7 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   const auto consider = [&](std::size_t size, float int8_step, double share_passed) {
     if (int8_step > 0 && kernels.int8_filter == nullptr) return;
     const double cost = (unpruned * static_cast<double>(size) * (int8_step > 0 ? int8_cost : 1)) +
-                        ((share_passed - remainder.near) * product_cost);
+                        ((share_passed - passed.near) * product_cost);
     if (cost >= least_cost) return;
     least_cost = cost;
     plan.dims = size;
@@ -221,8 +240,9 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
   float step = 0;
   for (std::size_t size = leading_dims; size == leading_dims || size <= longest;
        size += leading_dims) {
-    if (unpruned * static_cast<double>(size) * (plan.int8_step > 0 ? int8_cost : 1) >= least_cost)
+    if (unpruned * static_cast<double>(size) * (plan.int8_step > 0 ? int8_cost : 1) >= least_cost) {
       break;
+    }
     const std::size_t first = (size - leading_dims) % panel_width;
     if (first == 0) {
       plan.directions.extend(training.matrix(), team);
@@ -233,14 +253,14 @@ std::optional<SketchPlan> plan_sketches(const Dataset& data, std::span<const Row
       unpruned = std::max(pairs.share_within(3 * limit), 0.1);
       if (dims <= most_boxed_dims && unpruned < 0.5) return std::nullopt;
       step = int8_step_for(coordinates.data(), trial.rows, panel_width, team);
-      consider(width, 0, remainder.near);
-      consider(width, whole_step, remainder.near_in_int8);
+      consider(width, 0, passed.near);
+      consider(width, whole_step, passed.near_in_int8);
     }
     if (size >= width) break;
     consider(size, 0, pairs.share_within(limit));
     consider(size, step, pairs.share_within(limit + (step * int8_slack(size))));
   }
-  plan.directions.settle(plan.dims == width ? 1 : (plan.dims + panel_width - 1) / panel_width);
+  plan.directions.keep(plan.dims == width ? 1 : (plan.dims + panel_width - 1) / panel_width);
   return plan;
 }
 

@@ -14,7 +14,8 @@ inline constexpr std::size_t leading_dims = 16;
 
 /// How wide rows become sketches: short integer vectors whose distances are lower bounds.
 struct SketchPlan {
-  /// A pair within `length` of each other has sketches, and leading coordinates, within this.
+  /// If two rows are within `length` of each other, their sketches are within this. So are their
+  /// leading coordinates.
   [[nodiscard]] double sketch_length(double length) const;
   /// The same for sketches as they are stored, in int8 or not.
   [[nodiscard]] double stored_length(double length) const;
@@ -23,6 +24,7 @@ struct SketchPlan {
   [[nodiscard]] bool stores_whole_rows() const {
     return dims == quantiser.width() && int8_step == 0;
   }
+  /// The number of `Pack`s that hold one sketch.
   [[nodiscard]] std::size_t packs() const { return dims / (int8_step > 0 ? 4 : 2); }
 
   Quantiser quantiser;

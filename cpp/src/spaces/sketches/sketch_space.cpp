@@ -14,8 +14,9 @@ namespace {
 // Below these, sketches cost more to make than they save.
 constexpr std::size_t least_dims = 20;
 constexpr std::size_t least_rows = 1000;
-// Where no distances are needed, they pay from fewer dimensions. But they take about 190 bytes a
-// row, which such narrow rows may only have within the fixed allowance of memory.
+// If a search needs no distances, sketches pay from fewer dimensions. But they take about 190 bytes
+// a row, which is more than the memory bound gives such narrow rows. So the rows must be few enough
+// for the bound's fixed part to cover the excess.
 constexpr std::size_t least_narrow_dims = 14;
 constexpr std::size_t most_narrow_rows = 150'000;
 
@@ -32,8 +33,10 @@ class SketchLimits {
 
   /// Lets through every pair whose squared distance is at most `reduced`.
   void set(std::size_t first_slot, std::size_t slots, double reduced) {
+    DBSCAN_ASSERT(first_slot + slots <= leaf_capacity && reduced >= 0);
+    // The margin covers the float32 sum over the leading coordinates, and the limit's own rounding.
     const auto square = [](double length) {
-      const double widened = length * (1 + float32_margin(leading_dims));
+      const double widened = length * (1 + float32_margin(Norm::l2, leading_dims));
       return static_cast<float>(std::min(widened * widened, 0x1p100));
     };
     const double length = std::sqrt(reduced);
@@ -51,10 +54,10 @@ class SketchLimits {
                                         Norm::l2});
   }
 
-  [[nodiscard]] TileFilter* tile_filter() const {
+  [[nodiscard]] TileFilter* tile_filter(bool writes_squares = false) const {
     const Kernels& kernels = best_kernels();
     return (plan_.int8_step > 0 ? kernels.int8_filter : kernels.int16_filter)(
-        {queries_.view(), targets_.view(), stored_.data()});
+        {queries_.view(), targets_.view(), stored_.data(), writes_squares});
   }
 
  private:
@@ -77,7 +80,7 @@ class SketchRange final : public RangeFilter {
       : queries_(queries), targets_(targets), limits_(queries, targets) {
     const Band band = targets.data().formula->band(radius);
     const EstimateError error = error_of(limits_, targets.plan().quantiser);
-    // Only an estimate below the narrowed limit is sure, since that limit stops at 0.
+    // The test against this limit is strict, because `narrow` gives 0 where nothing can be sure.
     sure_below_ =
         limits_.is_exact() ? std::nextafter(band.inner, HUGE_VAL) : error.narrow(band.inner);
     beyond_ = error.widen(band.outer);
@@ -108,7 +111,8 @@ class EstimatingTiles final : public TileFilter {
                   const double* greatest)
       : queries_(queries),
         targets_(targets),
-        sketches_(limits.tile_filter()),
+        are_whole_rows_(targets.plan().stores_whole_rows()),
+        sketches_(limits.tile_filter(are_whole_rows_)),
         greatest_(greatest) {}
 
   void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const override {
@@ -117,8 +121,14 @@ class EstimatingTiles final : public TileFilter {
     const Position first_target = targets_.tree()[other].first;
     tile.hit = slots_where(tile.hit, [&](unsigned row) {
       tile.near[row] = slots_where(tile.near[row], [&](unsigned column) {
-        const double reduced = estimate(first_query + row, first_target + column, greatest_[row]);
-        tile.reduced[row][column] = reduced;
+        const Position query = first_query + row;
+        const Position target = first_target + column;
+        double& reduced = tile.reduced[row][column];
+        const Sketches::Estimate estimate =
+            are_whole_rows_ ? queries_.estimate_from(reduced, query, targets_, target)
+                            : queries_.estimate(query, targets_, target);
+        const bool is_usable = !estimate.may_be_far_too_low || estimate.reduced > greatest_[row];
+        reduced = is_usable ? estimate.reduced : measure(query, target);
         return reduced <= greatest_[row];
       });
       return tile.near[row] != 0;
@@ -126,9 +136,7 @@ class EstimatingTiles final : public TileFilter {
   }
 
  private:
-  [[nodiscard]] double estimate(Position query, Position target, double greatest) const {
-    const Sketches::Estimate estimate = queries_.estimate(query, targets_, target);
-    if (!estimate.may_be_far_too_low || estimate.reduced > greatest) return estimate.reduced;
+  [[nodiscard]] double measure(Position query, Position target) const {
     return RowPair(queries_.data(), queries_.tree().row(query), targets_.data(),
                    targets_.tree().row(target))
         .reduced();
@@ -136,8 +144,9 @@ class EstimatingTiles final : public TileFilter {
 
   const Sketches& queries_;
   const Sketches& targets_;
+  bool are_whole_rows_;  // If the sketches are the whole rows, their kernel gives the estimates.
   std::unique_ptr<TileFilter> sketches_;
-  const double* greatest_;
+  const double* greatest_;  // For each slot, the greatest estimate that passes.
 };
 
 class SketchNearest final : public NearestFilter {
@@ -170,8 +179,9 @@ class SketchSpace final : public Space {
 
   [[nodiscard]] std::size_t dims() const override { return leading_dims; }
   void read(std::span<const Row> rows, double* out, std::size_t stride) const override {
-    for (std::size_t i = 0; i < rows.size(); ++i)
+    for (std::size_t i = 0; i < rows.size(); ++i) {
       std::copy_n(sketches_.leading(rows[i]), leading_dims, out + (i * stride));
+    }
   }
   [[nodiscard]] double split_length(double length) const override {
     return plan_->sketch_length(length);
@@ -217,7 +227,7 @@ bool may_pay(const Dataset& data, std::size_t rows, const SearchProfile& profile
   return formula.norm() == Norm::l2 && formula.has_plain_differences() &&
          can_rescale(formula, profile.length) && rows >= least_rows &&
          data.dims() >= (may_be_narrow ? least_narrow_dims : least_dims) &&
-         data.dims() <= Quantiser::most_dims;
+         data.dims() <= most_sketch_dims;
 }
 
 }  // namespace

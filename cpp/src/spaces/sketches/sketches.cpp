@@ -34,16 +34,18 @@ Sketches::Sketches(const SketchPlan& plan, const Dataset& data, std::span<const 
 
 Matrix Sketches::widen(std::span<const Row> rows, Buffer<float>& floats) const {
   floats = Buffer<float>(rows.size() * width_);
-  for (std::size_t i = 0; i < rows.size(); ++i)
+  for (std::size_t i = 0; i < rows.size(); ++i) {
     std::copy_n(vector(rows[i]), width_, &floats[i * width_]);
+  }
   return {floats.data(), rows.size(), width_, width_, 1};
 }
 
 void Sketches::arrange(const Tree& tree, Team& team) {
   tree_ = &tree;
   leading_columns_ = {tree, leading_dims, team, [&](std::span<const Row> rows, float* out) {
-                        for (const Row row : rows)
+                        for (const Row row : rows) {
                           out = std::copy_n(leading(row), leading_dims, out);
+                        }
                       }};
   leading_ = {};
   const std::size_t packs = tree.size() * plan_.packs();
@@ -59,15 +61,16 @@ void Sketches::arrange(const Tree& tree, Team& team) {
   });
 }
 
-/// Stores the coordinates of one sketch from the `first` on.
 void Sketches::store(const Node& leaf, std::size_t slot, std::size_t first,
                      std::span<const std::int16_t> values) {
+  DBSCAN_ASSERT(first % 4 == 0 && values.size() % 4 == 0 && first + values.size() <= plan_.dims);
   Pack* packs = &packs_[(leaf.first * plan_.packs()) + slot];
   std::int32_t square = 0;
   std::int32_t sum = 0;
   if (plan_.int8_step == 0) {
-    for (std::size_t k = 0; k < values.size(); k += 2)
+    for (std::size_t k = 0; k < values.size(); k += 2) {
       std::memcpy(&packs[(first + k) / 2 * leaf.size], &values[k], sizeof(Pack));
+    }
     for (const std::int16_t value : values) square += value * value;
   } else {
     const float scale = 1 / plan_.int8_step;
@@ -81,8 +84,9 @@ void Sketches::store(const Node& leaf, std::size_t slot, std::size_t first,
       square += value * value;
       sum += value;
     }
-    for (std::size_t k = 0; k < values.size(); k += 4)
+    for (std::size_t k = 0; k < values.size(); k += 4) {
       std::memcpy(&packs[(first + k) / 4 * leaf.size], &bytes[k], sizeof(Pack));
+    }
   }
   sketch_squares_[leaf.first + slot] += square;
   query_squares_[leaf.first + slot] += square + (2 * 128 * sum);
@@ -90,8 +94,9 @@ void Sketches::store(const Node& leaf, std::size_t slot, std::size_t first,
 
 void Sketches::arrange_leaf(const Node& leaf, std::span<const Row> rows) {
   if (plan_.dims == width_) {
-    for (std::size_t slot = 0; slot < leaf.size; ++slot)
+    for (std::size_t slot = 0; slot < leaf.size; ++slot) {
       store(leaf, slot, 0, {vector(rows[slot]), width_});
+    }
     return;
   }
   Buffer<float> floats;

@@ -45,10 +45,20 @@ class Sketches {
             Quantiser::at_surface(std::max(own, theirs))};
   }
 
+  /// The same from the squared distance between two sketches, if the plan stores whole rows.
+  [[nodiscard]] Estimate estimate_from(double square, Position position, const Sketches& other,
+                                       Position other_position) const {
+    DBSCAN_ASSERT(plan_.stores_whole_rows());
+    return {plan_.quantiser.reduced_of(square),
+            Quantiser::at_surface(
+                std::max(sketch_squares_[position], other.sketch_squares_[other_position]))};
+  }
+
  private:
   [[nodiscard]] const std::int16_t* vector(Row row) const { return &vectors_[row * width_]; }
   /// Widens the quantised `rows` into `floats`.
   Matrix widen(std::span<const Row> rows, Buffer<float>& floats) const;
+  /// Stores some coordinates of one sketch, from the `first` on.
   void store(const Node& leaf, std::size_t slot, std::size_t first,
              std::span<const std::int16_t> values);
   void arrange_leaf(const Node& leaf, std::span<const Row> rows);
@@ -59,12 +69,13 @@ class Sketches {
   std::size_t width_;
   std::atomic<bool> is_exact_ = true;
 
-  // These are indexed by row.
+  // These are indexed by row: the quantised rows, their squared lengths, and their coordinates
+  // along the leading directions.
   Buffer<std::int16_t> vectors_;
   Buffer<std::int32_t> squares_;
   Buffer<float> leading_;
 
-  // These are in the order of the tree.
+  // These are in the order of the tree. `SketchView` describes the last three.
   const Tree* tree_ = nullptr;
   Columns<float> leading_columns_;
   Buffer<Pack> packs_;
