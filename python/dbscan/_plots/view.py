@@ -38,7 +38,9 @@ def frame(ax: Axes, plane: Plane, clustered: NDArray[np.bool_]) -> int:
     ax.autoscale_view()
     ax.apply_aspect()
     shown = np.count_nonzero(_inside(x, y, np.sort([ax.get_xlim(), ax.get_ylim()]).T))
-    ax.autoscale(None)  # Once more when it is drawn, to take in any shapes that the caller adds.
+    # Scale once more when it is drawn, to take in any shapes that the caller adds. None keeps fixed
+    # limits fixed; Matplotlib documents it, but its type hints lack it.
+    ax.autoscale(None)  # type: ignore[arg-type]
     return len(x) - int(shown)
 
 
