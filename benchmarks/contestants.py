@@ -105,11 +105,11 @@ PEERS = {
 }
 
 
-def set_up(name: str, cache: Path) -> Path:
+def set_up(name: str, cache: Path, installs: list[str] | None = None) -> Path:
     """Install a peer in an environment of its own, unless that is done. Returns its Python."""
     home = cache / name
     python, receipt = home / "bin" / "python", home / "installed.txt"
-    installs = PEERS[name].installs
+    installs = installs or PEERS[name].installs
     if not receipt.exists() or receipt.read_text().splitlines() != installs:
         print(f"Installing {name} in {home}", file=sys.stderr)
         venv.create(home, with_pip=True, symlinks=True)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import choosing_eps
+import hdbscan_race
 import interfaces
 import many_cores
 import options
@@ -21,6 +22,8 @@ from settings import Settings
 SUITES = {
     "race": race.main_suite,
     "race-dimensions": race.dimensions_suite,
+    "hdbscan": hdbscan_race.race,
+    "hdbscan-alone": hdbscan_race.alone,
     "options": options.suite,
     "choosing-eps": choosing_eps.suite,
     "interfaces": interfaces.suite,

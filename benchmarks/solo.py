@@ -6,13 +6,15 @@ from functools import partial
 import numpy as np
 
 import synthetic
-from contestants import ours
+from contestants import Adapter, ours
 from measuring import RunError, in_fresh_process, measure
 from settings import Settings
 from tables import figure, milliseconds, print_table
 from workloads import Workload, dimension_series, memory_bound
 
 Builders = dict[str, Callable[[], Workload]]
+Suite = Callable[[Settings], Builders]
+Bound = Callable[[int, int], float]
 
 HEADER = ("Workload", "Rows x columns", "ms", "ns a point", "MB", "Bound MB", "Clusters", "Noise")
 
@@ -88,14 +90,16 @@ def wide(settings: Settings) -> Builders:
     }
 
 
-def run(suite: Callable[[Settings], Builders], settings: Settings) -> None:
+def run(
+    suite: Suite, settings: Settings, adapter: Adapter = ours, bound: Bound = memory_bound
+) -> None:
     names = settings.choose(suite(settings))
     failures = []
 
     def rows() -> Iterator[list[str]]:
         for name in names:
             try:
-                yield [name, *in_fresh_process(_time_case, suite, name, settings)]
+                yield [name, *in_fresh_process(_time_case, suite, name, settings, adapter, bound)]
             except RunError as error:
                 failures.append(name)
                 yield [name, "", f"**{error}**", *[""] * (len(HEADER) - 3)]
@@ -105,18 +109,22 @@ def run(suite: Callable[[Settings], Builders], settings: Settings) -> None:
         raise SystemExit(f"No result for {', '.join(failures)}")
 
 
-def _time_case(suite: Callable[[Settings], Builders], name: str, settings: Settings) -> list[str]:
+def _time_case(
+    suite: Suite, name: str, settings: Settings, adapter: Adapter, bound: Bound
+) -> list[str]:
     """The input is built here, because it can be too large to pass between processes."""
     workload = suite(settings)[name]()
-    ours(workload.head(100))
-    seconds, megabytes, labels = measure(partial(ours, workload), settings.budget / 2, settings.cap)
+    adapter(workload.head(100))
+    seconds, megabytes, labels = measure(
+        partial(adapter, workload), settings.budget / 2, settings.cap
+    )
     rows, dims = workload.points.shape
     return [
         f"{rows:,} x {dims}",
         milliseconds(seconds),
         figure(seconds / rows * 1e9),
         f"{megabytes:,.0f}",
-        f"{memory_bound(rows, dims):,.0f}",
+        f"{bound(rows, dims):,.0f}",
         f"{labels.max() + 1:,}",
         f"{np.mean(labels < 0):.0%}",
     ]
