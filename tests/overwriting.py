@@ -1,6 +1,7 @@
 """Makes every kind of call while another thread overwrites its input. Run it as a script.
 
-It prints how the calls ended. A crash or a stall ends the process with a failing status.
+It prints how many calls gave a result, and how many an error. A crash or a stall ends the process
+with a failing status. An argument repeats everything that many times, for a longer search.
 """
 
 import faulthandler
@@ -13,15 +14,18 @@ import numpy as np
 
 import dbscan
 
-CASES = [
-    (50_000, 2, 0.01, {}),
-    (10_000, 3, 0.05, {"border": "nearest", "min_cluster_size": 20}),
-    (8_000, 2, 1000, {"metric": "geo"}),
-    (8_000, 2, 0.01, {"period": 1.0, "nan": "noise"}),
-    (2_000, 6, 0.2, {"metric": "minkowski", "p": 3}),
-    (2_000, 48, 0.06, {"metric": "cosine"}),
-]
 FILLS = [np.nan, -9999.0, np.inf, 0.0, 1e300]
+
+
+def cases(rng):
+    """Points, eps and options. The points and any weights are overwritten."""
+    yield rng.random((30_000, 2)), 0.01, {}
+    yield rng.random((8_000, 3)), 0.05, {"border": "nearest", "min_cluster_size": 20}
+    yield rng.random((8_000, 2)), 1000, {"metric": "geo"}
+    yield rng.random((8_000, 2)), 0.01, {"period": 1.0, "nan": "noise"}
+    yield rng.random((8_000, 2)), 0.01, {"weights": rng.uniform(0.5, 2, 8_000)}
+    yield rng.random((1_500, 6)), 0.3, {"metric": "minkowski", "p": 3}
+    yield rng.random((1_200, 48)), 0.06, {"metric": "cosine"}
 
 
 def calls_on(points, eps, options):
@@ -37,38 +41,40 @@ def calls_on(points, eps, options):
     ]
 
 
-def overwrite(points, original, fill, pauses):
-    """Writes `fill` over a third of the rows, and after a second pause puts them back."""
-    time.sleep(pauses[0])
-    points[::3] = fill
-    time.sleep(pauses[1])
-    points[::3] = original[::3]
+def overwrite(rows, fill, pauses, finished):
+    """Writes `fill` over `rows` and puts them back, again and again."""
+    original = rows.copy()
+    while not finished.wait(pauses[0]):
+        rows[:] = fill
+        finished.wait(pauses[1])
+        rows[:] = original
 
 
-def outcomes(call, points, rng, rounds):
-    original = points.copy()
-    start = time.perf_counter()
+def outcomes(call, array, rng):
+    start = time.process_time()
     call()
-    usual = time.perf_counter() - start
-    for fill in FILLS * rounds:
-        pauses = usual * rng.random(2) ** 2 * [1, 4]  # The index is built early in a call.
-        writer = threading.Thread(target=overwrite, args=(points, original, fill, pauses))
-        faulthandler.dump_traceback_later(10 + 100 * usual, exit=True)
+    usual = time.process_time() - start
+    for fill in FILLS:
+        pauses = usual * rng.random(2) ** 3 / 2  # Mostly short, as the index is built early on.
+        finished = threading.Event()
+        writer = threading.Thread(target=overwrite, args=(array[::3], fill, pauses, finished))
+        faulthandler.dump_traceback_later(30, exit=True)
         writer.start()
         try:
             call()
             yield "result"
         except ValueError:
             yield "error"
-        writer.join()
+        finally:
+            finished.set()
+            writer.join()
 
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    rounds, scale = map(int, sys.argv[1:]) if sys.argv[1:] else (1, 1)
     ends = Counter()
-    for rows, dims, eps, options in CASES:
-        points = rng.random((rows * scale, dims))
-        for call in calls_on(points, eps / scale ** (1 / dims), options):
-            ends.update(outcomes(call, points, rng, rounds))
+    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 1):
+        for points, eps, options in cases(rng):
+            for call in calls_on(points, eps, options):
+                ends.update(outcomes(call, options.get("weights", points), rng))
     print(ends["result"], ends["error"])
