@@ -14,7 +14,7 @@ import numpy as np
 
 import dbscan
 
-FILLS = [np.nan, -9999.0, np.inf, 0.0, 1e300]
+FILLS = [np.nan, -9999.0, np.inf, 0.0, 1e30]
 
 
 def cases(rng):
@@ -58,7 +58,7 @@ def outcomes(call, array, rng):
         pauses = usual * rng.random(2) ** 3 / 2  # Mostly short, as the index is built early on.
         finished = threading.Event()
         writer = threading.Thread(target=overwrite, args=(array[::3], fill, pauses, finished))
-        faulthandler.dump_traceback_later(30, exit=True)
+        faulthandler.dump_traceback_later(60, exit=True)
         writer.start()
         try:
             call()

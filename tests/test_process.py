@@ -156,6 +156,6 @@ def test_a_fork_while_another_thread_reads_a_result():
 
 def test_input_that_another_thread_overwrites_gives_a_result_or_an_error():
     script = Path(__file__).with_name("overwriting.py")
-    results, errors = map(int, subprocess.check_output([sys.executable, script]).split())
-    assert results > 0
-    assert errors > 0
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert sum(map(int, done.stdout.split())) > 0

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/exact_sum.hpp"
+#include "table/checks.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -60,8 +61,11 @@ double CoreThreshold::operator()(std::span<const double> keys, const Position* t
 
 double CoreThreshold::by_weight(std::span<const double> keys, const Position* targets) {
   weighted_.clear();
-  for (const double key : keys)
-    weighted_.push_back({key, index_.data().weights[index_.tree().row(*targets++)]});
+  for (const double key : keys) {
+    const double weight = index_.data().weights[index_.tree().row(*targets++)];
+    if (!(weight >= 0)) refuse_changed_input();  // The search could go on through every row.
+    weighted_.push_back({key, weight});
+  }
   std::ranges::sort(weighted_, {}, &WeightedKey::key);
   const RoundedGoal goal(static_cast<double>(min_pts_), summation_error(keys.size()));
   double sum = 0;
