@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import choosing_eps
+import features
 import hdbscan_race
 import interfaces
 import many_cores
@@ -29,6 +30,8 @@ SUITES = {
     "interfaces": interfaces.suite,
     "many-cores": many_cores.suite,
     "results": results.suite,
+    "features": features.race,
+    "features-alone": features.alone,
     "cliffs": partial(solo.run, solo.cliffs),
     "dimensions": partial(solo.run, solo.dimensions),
     "scale": partial(solo.run, solo.scale),

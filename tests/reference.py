@@ -56,6 +56,11 @@ def distances(a, b, eps, metric="euclidean", p=2, period=None):
         apart = squares(directions(a), directions(b)) / 2
         apart[~a.any(axis=1)[:, None] | ~b.any(axis=1)] = 1
         return apart, eps if eps < 2 else math.inf
+    if metric == "hamming":
+        return (a[:, None] != b).sum(axis=2) / a.shape[1], eps
+    if metric == "jaccard":
+        a, b = a[:, None] != 0, b != 0
+        return (a ^ b).sum(axis=2) / np.maximum((a | b).sum(axis=2), 1), eps
     if metric in ("geo", "haversine"):
         half_turn, angle = (180, eps / EARTH_RADIUS) if metric == "geo" else (math.pi, eps)
         chords = np.sqrt(squares(on_sphere(a, half_turn), on_sphere(b, half_turn)))
@@ -140,6 +145,7 @@ def fit(
         points = table(points)
         valid = np.isfinite(points).all(axis=1)
         points[~valid] = 0
+        points = table(points != 0) if metric == "jaccard" else points
         apart, reach = distances(points, points, eps, metric, p, period)
         zero = ~points.any(axis=1)
         apart[np.ix_(zero, zero & ~hosts)] = 0  # A new zero row is taken for the fitted one.

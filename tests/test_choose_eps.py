@@ -185,7 +185,7 @@ def test_progress_reaches_one():
         ([0, 1], 0, {}, "min_pts"),
         ([0, np.nan], 1, {}, "row 1"),
         ([0, 1], 1, {"weights": [1, -2]}, r"negative value -2\.0 in row 1"),
-        (np.zeros((2, 2)), 1, {"metric": "precomputed"}, "precomputed"),
+        (np.zeros((2, 3)), 1, {"metric": "precomputed"}, "square matrix"),
         ([[120, 0]], 1, {"metric": "geo"}, "latitude"),
     ],
 )

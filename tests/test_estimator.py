@@ -43,6 +43,12 @@ FAST = [
     (np.asfortranarray(X, np.float32), {"eps": 1}),
     (X.astype(int), {"eps": 1.1}),
     (BITS, {"eps": 1.1, "min_samples": 3}),
+    (sparse.csr_array(X), {"eps": 1}),
+    (sparse.coo_matrix(X), {"eps": 0.002, "metric": "cosine"}),
+    (sparse.csr_array(X), {"eps": 1.4, "metric": "minkowski", "p": 1}),
+    (sparse.csr_array(X), {"eps": 1e-9}),
+    (BITS, {"eps": 0.3, "metric": "jaccard"}),
+    (X.astype(int), {"eps": 0.4, "metric": "hamming", "min_samples": 12}),
     (X, {"eps": 1e-9}),
     (X, {"min_samples": 10**30}),
     (cdist(X, X), {"eps": 1, "metric": "precomputed"}),
@@ -57,10 +63,13 @@ SEARCHED = [
     (X, {"eps": 1, "metric": "seuclidean", "metric_params": {"V": np.array([1.0, 2, 3])}}),
     (X, {"eps": 1, "metric": "minkowski", "p": 2, "metric_params": {"w": np.array([1.0, 2, 3])}}),
     (X[:60], {"eps": 2, "metric": lambda a, b: np.abs(a - b).sum()}),
-    (BITS, {"eps": 0.3, "metric": "jaccard"}),
+    (BITS, {"eps": 1, "metric": "jaccard"}),
+    (X, {"eps": 0.6, "metric": "mahalanobis", "algorithm": "brute"}),
     (BITS, {"eps": 0.5, "metric": "russellrao", "algorithm": "brute", "min_samples": 2}),
-    (sparse.csr_array(X), {"eps": 1}),
-    (sparse.coo_matrix(X), {"eps": 0.002, "metric": "cosine"}),
+    (
+        sparse.csr_array(X[:12]),
+        {"eps": 4, "min_samples": 2, "metric": lambda a, b: abs(a - b).sum()},
+    ),
 ]
 
 
@@ -100,7 +109,7 @@ sys.exit(pytest.main(["-q", "-pno:cacheprovider", "--pyargs", "sklearn.cluster.t
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(("data", "parameters"), FAST)
 def test_engine_metrics_match_without_a_neighbour_search(data, parameters, weighted, monkeypatch):
-    monkeypatch.setattr(NearestNeighbors, "radius_neighbors_graph", None)
+    monkeypatch.setattr("dbscan._estimators.dbscan.cluster_in_blocks", None)
     model = assert_same_as_scikit_learn(data, parameters, weighted)
     monkeypatch.setattr(NearestNeighbors, "radius_neighbors", None)
     assert_array_equal(model.predict(data), model.labels_)
@@ -110,6 +119,32 @@ def test_engine_metrics_match_without_a_neighbour_search(data, parameters, weigh
 @pytest.mark.parametrize(("data", "parameters"), SEARCHED)
 def test_other_metrics_match(data, parameters, weighted):
     assert_same_as_scikit_learn(data, parameters, weighted)
+
+
+def uphill(a, b):
+    """A measure that is not symmetric."""
+    return np.abs(a - b).sum() + max(b[0] - a[0], 0)
+
+
+@pytest.mark.parametrize(("metric", "rows"), [("sqeuclidean", 200), (uphill, 70)])
+def test_blocks_of_rows_give_the_labels_of_the_whole_matrix(metric, rows, monkeypatch):
+    monkeypatch.setattr("dbscan._estimators.blocks._PAIRS_IN_BLOCK", 1)
+    monkeypatch.setattr("dbscan._estimators.blocks._FEWEST_ROWS_IN_BLOCK", 9)
+    data, eps = X[:rows], 1 if rows == 200 else 2.2
+    weights = np.random.default_rng(0).choice([0.1, 0.7, 1.2], rows)
+    model = DBSCAN(eps, min_samples=3, metric=metric, algorithm="brute")
+    labels = model.fit_predict(data, sample_weight=weights)
+    apart = cdist(data, data, metric)
+    assert_array_equal(labels, dbscan.cluster(apart, eps, 3, metric="precomputed", weights=weights))
+    assert labels.max() > 2
+    assert_array_equal(model.predict(data)[model.core_sample_indices_] >= 0, True)
+
+
+def test_bits_are_samples():
+    bits = dbscan.Bits(np.packbits(BITS, axis=1), 9)
+    model = DBSCAN(0.3, metric="jaccard").fit(bits)
+    assert_array_equal(model.labels_, DBSCAN(0.3, metric="jaccard").fit_predict(BITS))
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(bits), model.labels_)
 
 
 @pytest.mark.parametrize(

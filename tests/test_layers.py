@@ -8,7 +8,7 @@ SOURCE = Path(__file__).parents[1] / "cpp" / "src"
 # A folder may include itself and those before it. docs/how-it-works.md has the picture.
 LAYERS = [
     *("base", "parallel", "simd", "table", "metrics", "tree", "spaces", "search"),
-    *("dbscan", "hierarchy", "graph", "summary", "sparse", "bits", "api"),
+    *("dbscan", "hierarchy", "graph", "summary", "features", "api"),
 ]
 
 

@@ -10,6 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 
 import dbscan
+import reference
 from comparing import blobs
 
 POINTS = np.array([[1, 0], [1, 0.1], [0.1, 1], [0, 1], [1, 1]])
@@ -151,3 +152,70 @@ def test_new_distances_must_have_the_fitted_order():
     assert result.predict(table.iloc[::-1]).tolist() == LABELS[::-1]
     with pytest.raises(ValueError, match="fitted order"):
         result.predict(table.iloc[:, ::-1])
+
+
+def stored(apart, kept):
+    return sparse.csr_array((apart[kept], np.nonzero(kept)), shape=apart.shape)
+
+
+@pytest.mark.parametrize("border", ["first", "nearest", "noise"])
+@pytest.mark.parametrize("one_way_edges", [0, 1, 4, 300])
+def test_a_few_edges_that_run_one_way_keep_their_direction(one_way_edges, border):
+    """Among them is a hub, whose row is far longer than those that list it."""
+    rng = np.random.default_rng(one_way_edges)
+    points = blobs(rng, 700, 2)
+    apart = cdist(points, points).round(2)
+    listed = np.abs(points[:, 0] - points[5, 0]).argsort()[1:150]
+    apart[5, listed] = apart[listed, 5] = 0.1
+    apart[rng.integers(700, size=one_way_edges), rng.integers(700, size=one_way_edges)] = 0.05
+    for distances in (apart, stored(apart, apart <= 0.15)):
+        expected = reference.cluster(distances, 0.15, 4, metric="precomputed", border=border)
+        assert expected.max() > 2
+        found = dbscan.cluster(distances, 0.15, 4, metric="precomputed", border=border)
+        assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, lambda a: stored(a, a < 2)])
+def test_the_hierarchy_of_distances_agrees_with_clustering(form):
+    rng = np.random.default_rng(0)
+    points = blobs(rng, 300, 3).round(1)
+    distances = form(cdist(points, points))
+    for options in ({}, {"weights": rng.choice([0, 0.1, 0.9, 2], 300)}):
+        options["metric"] = "precomputed"
+        tree = dbscan.hierarchy(distances, 5, **options)
+        assert_array_equal(dbscan.k_distances(distances, 5, **options), tree.core_distances)
+        levels = rng.choice(tree.core_distances[np.isfinite(tree.core_distances)], 8)
+        counts = dbscan.sweep(distances, levels, 5, **options).n_clusters
+        for eps, count in zip(levels, counts, strict=True):
+            expected = dbscan.cluster(distances, eps, 5, border="noise", **options)
+            assert_array_equal(tree.cut(eps), expected)
+            assert count == expected.max() + 1
+
+
+def test_hdbscan_of_distances_is_that_of_the_points():
+    points = blobs(np.random.default_rng(1), 400, 2).round(2)
+    apart = cdist(points, points, "cityblock")
+    result = dbscan.hierarchy(apart, 6, metric="precomputed").select(12)
+    assert result.n_clusters > 2
+    assert_array_equal(result.labels, dbscan.hdbscan(points, 12, 6, metric="manhattan"))
+    assert_array_equal(result.predict(apart), result.labels)
+
+
+def test_a_pair_takes_its_smaller_entry_in_the_hierarchy():
+    graph = kneighbors_graph([[0], [1], [3], [7], [15]], 1, mode="distance")
+    tree = dbscan.hierarchy(graph, 2, metric="precomputed")
+    assert tree.core_distances.tolist() == [1, 1, 2, 4, 8]
+    assert tree.cut(4).tolist() == [0, 0, 0, 0, -1]
+
+
+def test_the_hierarchy_refuses_what_is_no_distance():
+    with pytest.raises(ValueError, match="negative distance in row 0, column 4"):
+        dbscan.hierarchy(np.where(APART == 1, -1, APART), 2, metric="precomputed")
+    with pytest.raises(ValueError, match="similarities"):
+        dbscan.k_distances(rbf_kernel(POINTS), 2, metric="precomputed")
+
+
+def test_the_suggested_eps_is_that_of_the_points():
+    points = blobs(np.random.default_rng(2), 200, 2)
+    found = dbscan.suggest_eps(cdist(points, points, "cityblock"), 5, metric="precomputed")
+    assert found == dbscan.suggest_eps(points, 5, metric="manhattan")

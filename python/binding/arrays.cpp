@@ -35,6 +35,21 @@ Points view_of(const py::array& array) {
           array.strides(1)};
 }
 
+py::array borrowed_array(const py::handle& given) {
+  if (!py::isinstance<py::array>(given)) throw py::type_error("the engine reads NumPy arrays only");
+  return py::reinterpret_borrow<py::array>(given);
+}
+
+py::tuple to_arrays(Nearest found) {
+  return py::make_tuple(to_array(std::move(found.labels)), to_array(std::move(found.distances)),
+                        to_array(std::move(found.rows)));
+}
+
+py::tuple to_arrays(Sweep found) {
+  return py::make_tuple(to_array(std::move(found.n_clusters)), to_array(std::move(found.n_core)),
+                        to_array(std::move(found.n_noise)), to_array(std::move(found.n_largest)));
+}
+
 // Past the limit the engine refuses the call before it writes, so nothing need be allocated.
 Labels::Labels(std::size_t rows, std::optional<Vector<bool>>& core)
     : array(static_cast<py::ssize_t>(rows <= max_rows ? rows : 0)), output{array.mutable_data()} {

@@ -2,6 +2,7 @@
 
 #include <dbscan/select.hpp>
 
+#include "features.hpp"
 #include "options.hpp"
 
 namespace dbscan::binding {
@@ -56,10 +57,10 @@ void bind_hierarchy(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(CondensedCluster, parent, birth_eps, end_eps, size, stability, label,
                        selected);
   module.def("hierarchy",
-             [](const py::array& array, std::int64_t min_pts, const PythonOptions& given) {
-               const Points points = binding::view_of(array);
-               const Options options = given.for_rows(points.rows);
-               return to_arrays(without_gil([&] { return hierarchy(points, min_pts, options); }));
+             [](const py::object& points, std::int64_t min_pts, const PythonOptions& given) {
+               return with_rows(points, given, [&](const auto& rows, const Options& options) {
+                 return to_arrays(without_gil([&] { return hierarchy(rows, min_pts, options); }));
+               });
              });
   module.def("cut", [](const Vector<double>& core_distances, const Vector<Edge>& edges, double eps,
                        const PythonOptions& given) {

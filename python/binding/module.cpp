@@ -1,5 +1,6 @@
 #include <dbscan/dbscan.hpp>
 
+#include "features.hpp"
 #include "hierarchy.hpp"
 #include "options.hpp"
 #include "precomputed.hpp"
@@ -7,21 +8,17 @@
 namespace dbscan::binding {
 namespace {
 
-const std::uint8_t* core_flags(const Vector<bool>& core, std::size_t rows) {
-  return reinterpret_cast<const std::uint8_t*>(one_a_row(core, rows, "core"));
-}
-
 // Each function makes views, allocates, releases the GIL and calls. _core.pyi describes them.
 
 void bind_cluster(py::module_& module) {
   module.def("instruction_set", &instruction_set);
-  module.def("cluster", [](const py::array& array, double eps, std::int64_t min_pts,
+  module.def("cluster", [](const py::object& points, double eps, std::int64_t min_pts,
                            std::optional<Vector<bool>> core, const PythonOptions& given) {
-    const Points points = view_of(array);
-    const Options options = given.for_rows(points.rows);
-    const Labels labels(points.rows, core);
-    without_gil([&] { cluster_into(labels.output, points, eps, min_pts, options); });
-    return labels.array;
+    return with_rows(points, given, [&](const auto& rows, const Options& options) {
+      const Labels labels(rows_of(rows), core);
+      without_gil([&] { cluster_into(labels.output, rows, eps, min_pts, options); });
+      return labels.array;
+    });
   });
 }
 
@@ -59,10 +56,7 @@ void bind_nearest(py::module_& module) {
            [](const NearestCore& self, const py::array& array, const PythonOptions& given) {
              const Points points = view_of(array);
              const Options options = given.for_rows(points.rows);
-             Nearest found = without_gil([&] { return self.nearest(points, options); });
-             return py::make_tuple(to_array(std::move(found.labels)),
-                                   to_array(std::move(found.distances)),
-                                   to_array(std::move(found.rows)));
+             return to_arrays(without_gil([&] { return self.nearest(points, options); }));
            });
 }
 
@@ -95,18 +89,16 @@ void bind_summary(py::module_& module) {
 
 void bind_choose_eps(py::module_& module) {
   module.def("k_distances",
-             [](const py::array& array, std::int64_t min_pts, const PythonOptions& given) {
-               const Points points = view_of(array);
-               const Options options = given.for_rows(points.rows);
-               return to_array(without_gil([&] { return k_distances(points, min_pts, options); }));
+             [](const py::object& points, std::int64_t min_pts, const PythonOptions& given) {
+               return with_rows(points, given, [&](const auto& rows, const Options& options) {
+                 return to_array(without_gil([&] { return k_distances(rows, min_pts, options); }));
+               });
              });
-  module.def("sweep", [](const py::array& array, const std::vector<double>& eps_values,
+  module.def("sweep", [](const py::object& points, const std::vector<double>& eps_values,
                          std::int64_t min_pts, const PythonOptions& given) {
-    const Points points = view_of(array);
-    const Options options = given.for_rows(points.rows);
-    Sweep found = without_gil([&] { return sweep(points, eps_values, min_pts, options); });
-    return py::make_tuple(to_array(std::move(found.n_clusters)), to_array(std::move(found.n_core)),
-                          to_array(std::move(found.n_noise)), to_array(std::move(found.n_largest)));
+    return with_rows(points, given, [&](const auto& rows, const Options& options) {
+      return to_arrays(without_gil([&] { return sweep(rows, eps_values, min_pts, options); }));
+    });
   });
 }
 
@@ -121,6 +113,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   bind_cluster(module);
   bind_precomputed(module);
   bind_predictor(module);
+  bind_features(module);
   bind_nearest(module);
   bind_summary(module);
   bind_choose_eps(module);

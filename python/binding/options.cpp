@@ -31,8 +31,8 @@ Times times_of(const PythonOptions& given, std::size_t rows) {
 
 Options PythonOptions::for_rows(std::size_t rows) const {
   Options options;
-  options.metric = named<Metric>(
-      metric, {"euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "geo", "haversine"});
+  options.metric = named<Metric>(metric, {"euclidean", "manhattan", "chebyshev", "minkowski",
+                                          "cosine", "geo", "haversine", "jaccard", "hamming"});
   options.p = p;
   options.period = period;
   if (weights) options.weights = one_a_row(*weights, rows, "weights");

@@ -3,53 +3,22 @@
 #include <array>
 #include <dbscan/precomputed.hpp>
 
+#include "features.hpp"
+#include "hierarchy.hpp"
 #include "options.hpp"
 
 namespace dbscan::binding {
 namespace {
 
-template <class T>
-const T* aligned_data(const py::array& array) {
-  const auto address = reinterpret_cast<std::uintptr_t>(array.data());
-  if (!Vector<T>::check_(array) || array.ndim() != 1 || address % alignof(T) != 0) {
-    throw py::type_error("the graph's arrays must be 1-D, contiguous, aligned and of known types");
-  }
-  return static_cast<const T*>(array.data());
-}
-
-template <class Index, class Real>
-Distances graph_of(const py::array& starts, const py::array& columns, const py::array& distances) {
-  if (starts.size() == 0 || columns.size() != distances.size()) {
-    throw std::invalid_argument("it needs row pointers, and one column index for each distance");
-  }
-  return Graph<Index, Real>{
-      aligned_data<Index>(starts), aligned_data<Index>(columns), aligned_data<Real>(distances),
-      static_cast<std::size_t>(starts.size() - 1), static_cast<std::size_t>(columns.size())};
-}
-
-/// An array that Python holds. A cast would make a temporary one of anything else.
-py::array borrowed_array(const py::handle& given) {
-  if (!py::isinstance<py::array>(given)) throw py::type_error("distances must be NumPy arrays");
-  return py::reinterpret_borrow<py::array>(given);
-}
-
 /// A view of a matrix, or of a tuple of the three arrays of a graph.
 Distances distances_of(const py::object& given) {
   if (!py::isinstance<py::tuple>(given)) return view_of(borrowed_array(given));
-  const auto parts = py::reinterpret_borrow<py::tuple>(given);
-  const py::array starts = borrowed_array(parts[0]);
-  const py::array columns = borrowed_array(parts[1]);
-  const py::array values = borrowed_array(parts[2]);
-  if (starts.itemsize() == 4) {
-    return values.itemsize() == 4 ? graph_of<std::int32_t, float>(starts, columns, values)
-                                  : graph_of<std::int32_t, double>(starts, columns, values);
-  }
-  return values.itemsize() == 4 ? graph_of<std::int64_t, float>(starts, columns, values)
-                                : graph_of<std::int64_t, double>(starts, columns, values);
-}
-
-std::size_t rows_of(const Distances& distances) {
-  return std::visit([](const auto& given) { return given.rows; }, distances);
+  return with_csr_arrays(
+      given,
+      []<class Index, class Real>(const Index* starts, const Index* columns, const Real* distances,
+                                  std::size_t rows, std::size_t entries) -> Distances {
+        return Graph<Index, Real>{starts, columns, distances, rows, entries};
+      });
 }
 
 template <class To, class From>
@@ -100,11 +69,36 @@ void bind_model(py::module_& module) {
       });
 }
 
+void bind_searches(py::module_& module) {
+  module.def("k_distances_precomputed", [](const py::object& given, std::int64_t min_pts,
+                                           const PythonOptions& python_options) {
+    const Distances distances = distances_of(given);
+    const Options options = python_options.for_rows(rows_of(distances));
+    return to_array(
+        without_gil([&] { return k_distances_precomputed(distances, min_pts, options); }));
+  });
+  module.def("sweep_precomputed", [](const py::object& given, const std::vector<double>& eps_values,
+                                     std::int64_t min_pts, const PythonOptions& python_options) {
+    const Distances distances = distances_of(given);
+    const Options options = python_options.for_rows(rows_of(distances));
+    return to_arrays(
+        without_gil([&] { return sweep_precomputed(distances, eps_values, min_pts, options); }));
+  });
+  module.def("hierarchy_precomputed", [](const py::object& given, std::int64_t min_pts,
+                                         const PythonOptions& python_options) {
+    const Distances distances = distances_of(given);
+    const Options options = python_options.for_rows(rows_of(distances));
+    return to_arrays(
+        without_gil([&] { return hierarchy_precomputed(distances, min_pts, options); }));
+  });
+}
+
 }  // namespace
 
 void bind_precomputed(py::module_& module) {
   bind_bad_distances(module);
   bind_model(module);
+  bind_searches(module);
   module.def("cluster_precomputed", [](const py::object& given, double eps, std::int64_t min_pts,
                                        std::optional<Vector<bool>> core,
                                        const PythonOptions& python_options) {

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from dbscan._engine import instruction_set
 from dbscan._functions.cluster import cluster, fit
+from dbscan._inputs.bits import Bits
 from dbscan._results.clustering import Clustering
 from dbscan._results.table import Table
 
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 
 # DBSCAN and dbscan are left out, so that `from dbscan import *` works without scikit-learn.
 __all__ = [
+    "Bits",
     "Clustering",
     "Hierarchy",
     "Sweep",

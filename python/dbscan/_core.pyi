@@ -1,7 +1,8 @@
 """The compiled engine. It reads arrays in place, and raises RefusalError for bad values in them.
 
 `points` is 2-D, in native byte order, with any strides. Its type is float16, float32, float64 or
-an integer type; 64-bit integers must be within 2**53 of zero.
+an integer type; 64-bit integers must be within 2**53 of zero. Where `points` is an `object`, it may
+also be `_inputs.features.Features`.
 """
 
 from collections.abc import Callable
@@ -57,13 +58,28 @@ class NearestCore:
     ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
         """Return the label, the distance and the row of each point's nearest core point."""
 
+class FeaturePredictor:
+    def __init__(
+        self,
+        points: object,
+        eps: float,
+        min_pts: int,
+        labels: NDArray[np.int64],
+        core: NDArray[np.bool_],
+        options: Options,
+    ) -> None: ...
+    def predict(self, points: object, options: Options) -> NDArray[np.int64]: ...
+    def nearest(
+        self, points: object, options: Options
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]: ...
+
 def summarise(
     points: NDArray[Any], labels: NDArray[np.int64], core: NDArray[np.bool_], options: Options
 ) -> dict[str, NDArray[Any]]:
     """Return the members of the C++ `Summary` by name, with a row for each cluster."""
 
 def cluster(
-    points: NDArray[Any], eps: float, min_pts: int, core: NDArray[np.bool_] | None, options: Options
+    points: object, eps: float, min_pts: int, core: NDArray[np.bool_] | None, options: Options
 ) -> NDArray[np.int64]:
     """Return the labels, and fill `core` if it is given."""
 
@@ -92,14 +108,14 @@ class PrecomputedModel:
         self, fitted: Options, distances: object, options: Options
     ) -> NDArray[np.int64]: ...
 
-def k_distances(points: NDArray[Any], min_pts: int, options: Options) -> NDArray[np.float64]: ...
+def k_distances(points: object, min_pts: int, options: Options) -> NDArray[np.float64]: ...
 def sweep(
-    points: NDArray[Any], eps_values: list[float], min_pts: int, options: Options
+    points: object, eps_values: list[float], min_pts: int, options: Options
 ) -> tuple[NDArray[np.int64], ...]:
     """Count the clusters, core points, noise and the largest cluster's core points at each eps."""
 
 def hierarchy(
-    points: NDArray[Any], min_pts: int, options: Options
+    points: object, min_pts: int, options: Options
 ) -> tuple[NDArray[np.float64], NDArray[np.void]]:
     """Return the core distances and the edges, whose fields are a, b and weight."""
 
@@ -123,4 +139,13 @@ def select(
 ) -> tuple[NDArray[np.int64], NDArray[np.void]]:
     """Return the labels and the condensed tree, and fill each of the four arrays that is given."""
 
+def k_distances_precomputed(
+    distances: object, min_pts: int, options: Options
+) -> NDArray[np.float64]: ...
+def sweep_precomputed(
+    distances: object, eps_values: list[float], min_pts: int, options: Options
+) -> tuple[NDArray[np.int64], ...]: ...
+def hierarchy_precomputed(
+    distances: object, min_pts: int, options: Options
+) -> tuple[NDArray[np.float64], NDArray[np.void]]: ...
 def instruction_set() -> str: ...

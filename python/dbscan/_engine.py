@@ -11,7 +11,7 @@ import numpy as np
 from dbscan import _core
 from dbscan._extras import require
 from dbscan._inputs.distances import Graph, bad_distances, malformed_graph
-from dbscan._inputs.errors import InputError, InputTypeError, show
+from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, show
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
 from dbscan._inputs.selection import SelectionRule
@@ -74,10 +74,8 @@ def cluster(
     progress: Progress = None,
 ) -> NDArray[np.int64]:
     """Return the labels, and fill `core` if it is given."""
-    data = problem.data
-    if isinstance(data, Coordinates):
-        return _call(_core.cluster, problem, progress, data.values, eps, min_pts, core)
-    return _call(_core.cluster_precomputed, problem, progress, data, eps, min_pts, core)
+    function = _core.cluster_precomputed if _is_precomputed(problem) else _core.cluster
+    return _call(function, problem, progress, _rows(problem), eps, min_pts, core)
 
 
 def cluster_ready(points: NDArray[Any], eps: float, min_pts: int) -> NDArray[np.int64]:
@@ -104,22 +102,22 @@ def fit_precomputed(
 
 
 def k_distances(problem: Problem, min_pts: int, progress: Progress = None) -> NDArray[np.float64]:
-    return _call(_core.k_distances, problem, progress, problem.coordinates.values, min_pts)
+    function = _core.k_distances_precomputed if _is_precomputed(problem) else _core.k_distances
+    return _call(function, problem, progress, _rows(problem), min_pts)
 
 
 def sweep(
     problem: Problem, eps_values: list[float], min_pts: int, progress: Progress = None
 ) -> tuple[NDArray[np.int64], ...]:
     """Count the clusters, core points, noise and the largest cluster's core points at each eps."""
-    return _call(_core.sweep, problem, progress, problem.coordinates.values, eps_values, min_pts)
+    function = _core.sweep_precomputed if _is_precomputed(problem) else _core.sweep
+    return _call(function, problem, progress, _rows(problem), eps_values, min_pts)
 
 
 def hierarchy(problem: Problem, min_pts: int, progress: Progress = None) -> SpanningTree:
-    points = problem.coordinates
-    tree = SpanningTree(*_call(_core.hierarchy, problem, progress, points.values, min_pts))
-    if points.rounding:
-        weights = tree.edges["weight"]
-        points.check_rounding(np.min(weights, where=weights > 0, initial=np.inf))
+    function = _core.hierarchy_precomputed if _is_precomputed(problem) else _core.hierarchy
+    tree = SpanningTree(*_call(function, problem, progress, _rows(problem), min_pts))
+    problem.check_rounding(tree.edges["weight"])
     return tree
 
 
@@ -180,6 +178,30 @@ class Predictor:
         return _call(self._index.predict, new, None, new.coordinates.values)
 
 
+class FeaturePredictor:
+    """One index of sparse rows or bits, which does the work of `Predictor` and of `NearestCore`."""
+
+    def __init__(
+        self,
+        fitted: Problem,
+        eps: float,
+        min_pts: int,
+        labels: NDArray[np.int64],
+        core: NDArray[np.bool_],
+    ) -> None:
+        self._index = _call(
+            _core.FeaturePredictor, fitted, None, fitted.data, eps, min_pts, labels, core
+        )
+
+    def predict(self, new: Problem) -> NDArray[np.int64]:
+        return _call(self._index.predict, new, None, new.data)
+
+    def nearest(
+        self, new: Problem
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+        return _call(self._index.nearest, new, None, new.data)
+
+
 class PrecomputedPredictor:
     """Labels new points by their distances to the fitted ones."""
 
@@ -192,6 +214,14 @@ class PrecomputedPredictor:
     def predict(self, new: Problem) -> NDArray[np.int64]:
         """The times and groups of `new` must be in the same terms as the fitted ones."""
         return _call(self._model.predict, new, None, self._fitted, new.data)
+
+
+def _is_precomputed(problem: Problem) -> bool:
+    return problem.settings.metric == "precomputed"
+
+
+def _rows(problem: Problem) -> object:
+    return problem.data.values if isinstance(problem.data, Coordinates) else problem.data
 
 
 def _call(
@@ -214,9 +244,10 @@ def _explain(refusal: ValueError, problem: Problem) -> Exception:
         check_values(problem)
     except InputError as error:
         return error
-    return (
-        malformed_graph(refusal) if isinstance(problem.data, Graph) else ValueError(*refusal.args)
-    )
+    if isinstance(problem.data, Graph):
+        return malformed_graph(refusal)
+    argument, _, reason = str(refusal).partition(" ")
+    return InputValueError(argument, reason) if argument == "points" else ValueError(*refusal.args)
 
 
 def _call_with_bar(

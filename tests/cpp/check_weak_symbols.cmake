@@ -1,6 +1,6 @@
 # The linker keeps one copy of each weak function. If OBJECT, which is built for the instruction
 # set SET, had one that other code has too, then a CPU without SET could end up running it.
-execute_process(COMMAND "${NM}" --demangle --defined-only "${OBJECT}"
+execute_process(COMMAND "${NM}" --demangle --defined-only ${OBJECT}
                 OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 if(NOT listing MATCHES "${SET}")
   message(FATAL_ERROR "${OBJECT} has no symbol that names ${SET}")

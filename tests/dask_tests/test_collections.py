@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
+from scipy import sparse
 
 import dbscan
 import reference
@@ -119,6 +120,8 @@ def unreadable(shape=(10, 2), dtype=float):
         (unreadable(), {"threads": 2}, ValueError, "threads is not supported"),
         (unreadable(), {"progress": True}, ValueError, "progress is not supported"),
         (unreadable(), {"metric": "precomputed"}, ValueError, "'precomputed' is not supported"),
+        (unreadable(), {"metric": "hamming"}, ValueError, "'hamming' is not supported"),
+        (da.from_array(sparse.csr_matrix((9, 2))), {}, ValueError, "sparse chunks"),
         (unreadable(), {"border": "last"}, ValueError, "border must be"),
         (unreadable(), {"period": [1, 2, 3]}, ValueError, "period has 3"),
         (unreadable(), {"weights": np.ones(9)}, ValueError, "each of the 10 rows"),
@@ -133,7 +136,7 @@ def unreadable(shape=(10, 2), dtype=float):
 )
 def test_refused_before_any_work(points, options, error, cause):
     with pytest.raises(error, match=cause):
-        dbscan.cluster(points, 1, 2, **options)
+        dbscan.cluster(points, 0.5, 2, **options)
 
 
 @pytest.mark.parametrize(("column", "value"), [(0, np.nan), (1, np.inf), (2, np.nan), (0, 120)])

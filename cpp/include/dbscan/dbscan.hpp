@@ -2,6 +2,7 @@
 
 #include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
+#include <dbscan/features.hpp>
 #include <dbscan/hierarchy.hpp>
 #include <dbscan/nearest.hpp>
 #include <dbscan/precomputed.hpp>

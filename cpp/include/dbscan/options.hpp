@@ -21,6 +21,8 @@ enum class Metric : std::uint8_t {
   cosine,     ///< One minus the cosine. A zero row is at 1 from every other row.
   geo,  ///< Latitude and longitude in degrees; eps, and any third column of height, in metres.
   haversine,  ///< Latitude, longitude and eps in radians.
+  jaccard,    ///< Among the columns where either row is not 0, the share where only one is not.
+  hamming,    ///< The share of columns that differ.
 };
 
 /// Which cluster a border point joins.

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
+#include <dbscan/hierarchy.hpp>
 #include <dbscan/options.hpp>
 #include <dbscan/points.hpp>
 #include <stdexcept>
@@ -62,6 +64,19 @@ Result cluster_precomputed(const Distances& distances, double eps, std::int64_t 
 /// The same, into the caller's buffers. Returns the number of clusters.
 std::size_t cluster_precomputed_into(Output output, const Distances& distances, double eps,
                                      std::int64_t min_pts, const Options& options = {});
+
+/// `k_distances` for precomputed distances: each row's own entries decide.
+std::vector<double> k_distances_precomputed(const Distances& distances, std::int64_t min_pts,
+                                            const Options& options = {});
+
+/// `sweep` for precomputed distances. It clusters them once for each eps.
+Sweep sweep_precomputed(const Distances& distances, const std::vector<double>& eps_values,
+                        std::int64_t min_pts, const Options& options = {});
+
+/// `hierarchy` for precomputed distances. Where the two entries of a pair differ, or a graph stores
+/// only one, its edge takes the smaller. So a graph of each point's nearest neighbours will do.
+Hierarchy hierarchy_precomputed(const Distances& distances, std::int64_t min_pts,
+                                const Options& options = {});
 
 /// A clustering of precomputed distances, with what predicting needs. It keeps no distances.
 struct PrecomputedModel {

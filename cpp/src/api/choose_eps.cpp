@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
+#include <dbscan/features.hpp>
 
 #include "hierarchy/spanning_tree.hpp"
 #include "hierarchy/sweep.hpp"
@@ -13,36 +14,9 @@ namespace dbscan {
 
 using namespace detail;
 
-namespace {
-
-/// A spanning tree costs about as much as this many clusterings.
-constexpr std::size_t most_separate_runs = 16;
-
-Sweep run_each(const Points& points, const std::vector<double>& eps_values, std::int64_t min_pts,
-               const Options& options) {
-  Sweep found;
-  Options own = options;
-  if (options.progress) {
-    own.progress = [&](double share) {
-      const double done = static_cast<double>(found.n_core.size()) + share;
-      return options.progress(0.99 * done / static_cast<double>(eps_values.size()));
-    };
-  }
-  Buffer<std::int64_t> labels(points.rows);
-  Buffer<std::uint8_t> core(points.rows);
-  for (const double eps : eps_values) {
-    const std::size_t clusters =
-        cluster_into({labels.data(), core.data()}, points, eps, min_pts, own);
-    add_run(found, {labels.data(), core.data()}, points.rows, clusters);
-  }
-  Progress(options.progress).finish();
-  return found;
-}
-
-}  // namespace
-
 std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
                                 const Options& options) {
+  if (compares_features(options.metric)) return k_distances(Features(points), min_pts, options);
   check_min_pts(min_pts);
   check_eps_options(points, options);
   const auto formula = make_formula_for_any_eps(options, points);
@@ -67,11 +41,17 @@ std::vector<double> k_distances(const Points& points, std::int64_t min_pts,
 
 Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::int64_t min_pts,
             const Options& options) {
+  if (compares_features(options.metric))
+    return sweep(Features(points), eps_values, min_pts, options);
   std::ranges::for_each(eps_values, check_eps);
   check_min_pts(min_pts);
   check_eps_options(points, options);
-  if (eps_values.size() <= most_separate_runs)
-    return run_each(points, eps_values, min_pts, options);
+  if (eps_values.size() <= most_separate_runs) {
+    return sweep_by_runs(points.rows, eps_values, options,
+                         [&](Output output, double eps, const Options& own) {
+                           return cluster_into(output, points, eps, min_pts, own);
+                         });
+  }
 
   const auto formula = make_formula_for_any_eps(options, points);
   const Dataset data(points, options, *formula);

@@ -1,4 +1,5 @@
 #include <dbscan/cluster.hpp>
+#include <dbscan/features.hpp>
 
 #include "dbscan/run_dbscan.hpp"
 #include "dbscan/small_clusters.hpp"
@@ -30,6 +31,9 @@ std::size_t label_rows(Output output, const Points& points, double eps, std::int
 
 std::size_t cluster_into(Output output, const Points& points, double eps, std::int64_t min_pts,
                          const Options& options) {
+  if (compares_features(options.metric)) {
+    return cluster_into(output, Features(points), eps, min_pts, options);
+  }
   check_call(points, eps, min_pts, options);
   if (points.rows > 0 && output.labels == nullptr) refuse("the labels buffer is null");
   Team team(options, useful_threads(points));
@@ -37,6 +41,7 @@ std::size_t cluster_into(Output output, const Points& points, double eps, std::i
 }
 
 Result cluster(const Points& points, double eps, std::int64_t min_pts, const Options& options) {
+  if (compares_features(options.metric)) return cluster(Features(points), eps, min_pts, options);
   check_call(points, eps, min_pts, options);
   Team team(options, useful_threads(points));
   Result result{filled_vector<std::int64_t>(points.rows, 0, team),

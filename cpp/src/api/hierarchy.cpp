@@ -1,4 +1,5 @@
 #include <cmath>
+#include <dbscan/features.hpp>
 #include <dbscan/hierarchy.hpp>
 
 #include "hierarchy/spanning_tree.hpp"
@@ -9,6 +10,7 @@ namespace dbscan {
 using namespace detail;
 
 Hierarchy hierarchy(const Points& points, std::int64_t min_pts, const Options& options) {
+  if (compares_features(options.metric)) return hierarchy(Features(points), min_pts, options);
   check_min_pts(min_pts);
   check_eps_options(points, options);
   const auto formula = make_formula_for_any_eps(options, points);

@@ -3,11 +3,14 @@
 #include <string>
 
 #include "dbscan/small_clusters.hpp"
+#include "graph/components.hpp"
+#include "graph/distance_hierarchy.hpp"
 #include "graph/edges.hpp"
 #include "graph/expansion.hpp"
 #include "graph/graph_rows.hpp"
 #include "graph/matrix_rows.hpp"
 #include "graph/prediction.hpp"
+#include "hierarchy/sweep.hpp"
 #include "table/checks.hpp"
 
 namespace dbscan {
@@ -72,7 +75,9 @@ std::size_t cluster_distances(Output output, const Distances& distances, double 
     team.progress().follow_next_loop();
     edges.find_cores(min_pts, core);
     team.progress().begin_stage(0.99);
-    const std::size_t found = Expansion(edges, core, options.border, team).run(output.labels);
+    const auto joined = Components(edges, core, options.border, team).run(output.labels);
+    const std::size_t found =
+        joined ? *joined : Expansion(edges, core, options.border, team).run(output.labels);
     if (model != nullptr) {
       model->missing = edges.missing();
       model->missing.resize(n);
@@ -84,6 +89,37 @@ std::size_t cluster_distances(Output output, const Distances& distances, double 
     const std::size_t kept = drop_small_clusters(output, n, found, options.min_cluster_size, team);
     team.progress().finish();
     return kept;
+  });
+}
+
+void check_search(const Distances& distances, std::int64_t min_pts, const Options& options) {
+  check_min_pts(min_pts);
+  refuse_geometry(options);
+  const double origin = 0;
+  check_eps_options(Points(&origin, Scalar::float64, count_rows(distances), 1, 0, 0), options);
+}
+
+/// The core distances, and on request the edges.
+Hierarchy search_distances(const Distances& distances, std::int64_t min_pts, const Options& options,
+                           bool with_edges) {
+  check_search(distances, min_pts, options);
+  return with_rows(distances, std::nullopt, [&](const auto& rows) {
+    Team team(options, threads_for(rows));
+    const Edges edges(rows, 0, options, team);
+    Buffer<std::uint8_t> unused(rows.size());
+    edges.find_cores(min_pts, unused.data());  // This refuses what is no distance.
+    const auto read = [&](std::size_t row, double limit, std::vector<Neighbour>& out) {
+      edges.for_each_within(row, limit, [&](std::size_t column, double distance) {
+        out.push_back({static_cast<Row>(column), distance > 0 ? distance : 0});
+      });
+    };
+    const DistanceLists lists{rows.size(), edges.grain(), read};
+    team.progress().begin_stage(with_edges ? 0.25 : 0.99);
+    Hierarchy tree{listed_core_distances(lists, min_pts, options, team), {}};
+    team.progress().begin_stage(0.99);
+    if (with_edges) tree.edges = listed_spanning_forest(lists, tree.core_distances, team);
+    team.progress().finish();
+    return tree;
   });
 }
 
@@ -151,6 +187,27 @@ PrecomputedModel fit_precomputed(const Distances& distances, double eps, std::in
   const Output output{model.result.labels.data(), model.result.core.data()};
   model.result.n_clusters = cluster_distances(output, distances, eps, min_pts, options, &model);
   return model;
+}
+
+std::vector<double> k_distances_precomputed(const Distances& distances, std::int64_t min_pts,
+                                            const Options& options) {
+  return search_distances(distances, min_pts, options, false).core_distances;
+}
+
+Hierarchy hierarchy_precomputed(const Distances& distances, std::int64_t min_pts,
+                                const Options& options) {
+  return search_distances(distances, min_pts, options, true);
+}
+
+// A hierarchy could not give the counts for distances that are not symmetric.
+Sweep sweep_precomputed(const Distances& distances, const std::vector<double>& eps_values,
+                        std::int64_t min_pts, const Options& options) {
+  std::ranges::for_each(eps_values, check_eps);
+  check_search(distances, min_pts, options);
+  return sweep_by_runs(count_rows(distances), eps_values, options,
+                       [&](Output output, double eps, const Options& own) {
+                         return cluster_precomputed_into(output, distances, eps, min_pts, own);
+                       });
 }
 
 std::vector<std::int64_t> predict_precomputed(const PrecomputedModel& model, const Options& fitted,

@@ -62,7 +62,7 @@ bool holds_similarities(const Rows& rows, Team& team) {
   bool has_positive = false;
   const std::size_t grain = grain_of(rows);
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const double diagonal = rows.diagonal(row);
+    const double diagonal = rows.entry(row, row);
     bool has_larger = false;
     rows.scan(row, any_distance, [&](std::size_t column, double value) {
       has_larger |= value > diagonal * (1 + rounding_error);

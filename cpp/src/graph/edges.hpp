@@ -59,10 +59,24 @@ class Edges {
   /// Calls `visit(column, distance)`. Call `find_cores` first.
   template <class Visit>
   void for_each_neighbour(std::size_t row, const Visit& visit) const {
-    rows_.scan(row, eps_, [&](std::size_t column, double distance) {
+    for_each_within(row, eps_, visit);
+  }
+
+  /// The same within another limit than eps.
+  template <class Visit>
+  void for_each_within(std::size_t row, double limit, const Visit& visit) const {
+    rows_.scan(row, limit, [&](std::size_t column, double distance) {
       if (filter_.allows(row, column)) visit(column, distance);
     });
   }
+
+  /// Whether `row` lists `other`, given that `other` lists it. That may take a pass over the row.
+  [[nodiscard]] bool lists(std::size_t row, std::size_t other) const {
+    return rows_.entry(row, other) <= eps_;
+  }
+
+  /// How many entries that pass reads.
+  [[nodiscard]] std::size_t length(std::size_t row) const { return rows_.length(row); }
 
  private:
   // `scan` also yields NaN. Each is refused, or else has an ignored row at one end, so the filter

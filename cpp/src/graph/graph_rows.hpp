@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <dbscan/precomputed.hpp>
 #include <optional>
@@ -57,11 +58,16 @@ class GraphRows {
 
   void prepare(double /*eps*/, Team& /*team*/) const {}
 
-  [[nodiscard]] double diagonal(std::size_t row) const {
-    for (Index entry = graph_.starts[row]; entry < graph_.starts[row + 1]; ++entry) {
-      if (std::cmp_equal(graph_.columns[entry], row)) return graph_.distances[entry];
+  [[nodiscard]] std::size_t length(std::size_t row) const {
+    return static_cast<std::size_t>(graph_.starts[row + 1] - graph_.starts[row]);
+  }
+
+  /// One that is not stored is 0 on the diagonal, and infinity elsewhere.
+  [[nodiscard]] double entry(std::size_t row, std::size_t column) const {
+    for (Index place = graph_.starts[row]; place < graph_.starts[row + 1]; ++place) {
+      if (std::cmp_equal(graph_.columns[place], column)) return graph_.distances[place];
     }
-    return 0;
+    return row == column ? 0 : HUGE_VAL;
   }
 
   /// Calls `visit(column, distance)` for each entry of `row` that is at most `limit`, or NaN.

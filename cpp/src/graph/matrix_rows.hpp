@@ -39,7 +39,11 @@ class MatrixRows {
   [[nodiscard]] std::size_t size() const { return matrix_.rows; }
   [[nodiscard]] std::size_t mean_length() const { return 1 + matrix_.columns; }
 
-  [[nodiscard]] double diagonal(std::size_t row) const { return read(address(row, row)); }
+  [[nodiscard]] std::size_t length(std::size_t /*row*/) const { return matrix_.columns; }
+
+  [[nodiscard]] double entry(std::size_t row, std::size_t column) const {
+    return read(address(row, column));
+  }
   void check_structure(Team& /*team*/) const {}
 
   /// The rows of a column-major square matrix are slow to read. But if i lists j within `eps`

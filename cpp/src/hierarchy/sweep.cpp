@@ -55,6 +55,20 @@ Counts largest_components(std::span<const double> levels, const Hierarchy& hiera
   return largest;
 }
 
+/// Adds the counts of one clustering to a sweep.
+void add_run(Sweep& sweep, Output run, std::size_t rows, std::size_t n_clusters) {
+  Counts sizes(n_clusters + 1);  // The first is for noise, which has no core points.
+  std::int64_t n_noise = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    sizes[run.labels[row] - noise] += run.core[row];
+    n_noise += run.labels[row] == noise ? 1 : 0;
+  }
+  sweep.n_clusters.push_back(static_cast<std::int64_t>(n_clusters));
+  sweep.n_core.push_back(std::reduce(sizes.begin(), sizes.end()));
+  sweep.n_noise.push_back(n_noise);
+  sweep.n_largest.push_back(std::ranges::max(sizes));
+}
+
 }  // namespace
 
 Sweep sweep_hierarchy(const Hierarchy& hierarchy, std::span<const double> border_distances,
@@ -79,17 +93,24 @@ Sweep sweep_hierarchy(const Hierarchy& hierarchy, std::span<const double> border
   return sweep;
 }
 
-void add_run(Sweep& sweep, Output run, std::size_t rows, std::size_t n_clusters) {
-  Counts sizes(n_clusters + 1);  // The first is for noise, which has no core points.
-  std::int64_t n_noise = 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    sizes[run.labels[row] - noise] += run.core[row];
-    n_noise += run.labels[row] == noise ? 1 : 0;
+Sweep sweep_by_runs(std::size_t rows, std::span<const double> eps_values, const Options& options,
+                    const ClusterAt& cluster_at) {
+  Sweep found;
+  Options own = options;
+  if (options.progress) {
+    own.progress = [&](double share) {
+      const double done = static_cast<double>(found.n_core.size()) + share;
+      return options.progress(0.99 * done / static_cast<double>(eps_values.size()));
+    };
   }
-  sweep.n_clusters.push_back(static_cast<std::int64_t>(n_clusters));
-  sweep.n_core.push_back(std::reduce(sizes.begin(), sizes.end()));
-  sweep.n_noise.push_back(n_noise);
-  sweep.n_largest.push_back(std::ranges::max(sizes));
+  Buffer<std::int64_t> labels(rows);
+  Buffer<std::uint8_t> core(rows);
+  for (const double eps : eps_values) {
+    const std::size_t clusters = cluster_at({labels.data(), core.data()}, eps, own);
+    add_run(found, {labels.data(), core.data()}, rows, clusters);
+  }
+  Progress(options.progress).finish();
+  return found;
 }
 
 }  // namespace dbscan::detail

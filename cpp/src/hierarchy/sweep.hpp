@@ -3,6 +3,7 @@
 #include <dbscan/choose_eps.hpp>
 #include <dbscan/cluster.hpp>
 #include <dbscan/hierarchy.hpp>
+#include <functional>
 #include <span>
 
 #include "parallel/team.hpp"
@@ -14,7 +15,14 @@ namespace dbscan::detail {
 Sweep sweep_hierarchy(const Hierarchy& hierarchy, std::span<const double> border_distances,
                       std::span<const double> eps_values, Team& team);
 
-/// Adds the counts of one clustering to a sweep.
-void add_run(Sweep& sweep, Output run, std::size_t rows, std::size_t n_clusters);
+/// A spanning tree costs about as much as this many clusterings.
+inline constexpr std::size_t most_separate_runs = 16;
+
+/// Clusters some rows at one eps, and returns the number of clusters.
+using ClusterAt = std::function<std::size_t(Output, double eps, const Options&)>;
+
+/// The same counts from one clustering at each eps.
+Sweep sweep_by_runs(std::size_t rows, std::span<const double> eps_values, const Options& options,
+                    const ClusterAt& cluster_at);
 
 }  // namespace dbscan::detail

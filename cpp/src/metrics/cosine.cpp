@@ -3,6 +3,7 @@
 
 #include "base/last_passing.hpp"
 #include "metrics/formula.hpp"
+#include "metrics/scaling.hpp"
 
 namespace dbscan::detail {
 namespace {
@@ -50,8 +51,7 @@ class Cosine final : public Formula {
 
   void normalise(std::span<double> row) const {
     double total = squares(row);
-    if (total < 0x1p-800 || total > 0x1p800) {
-      const double scale = total < 1 ? 0x1p600 : 0x1p-600;
+    if (const double scale = scale_for_squares(total); scale != 1) {
       for (double& x : row) x *= scale;
       total = squares(row);
     }

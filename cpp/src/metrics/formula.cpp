@@ -6,17 +6,11 @@
 #include "base/errors.hpp"
 #include "base/last_passing.hpp"
 #include "base/quantile.hpp"
+#include "metrics/scaling.hpp"
 #include "table/read_rows.hpp"
 
 namespace dbscan::detail {
 namespace {
-
-/// A power of two that brings the square of `length` well within range. A term that then
-/// overflows is too large to pass, and one that underflows is too small to change the sum.
-double scale_for(double length) {
-  if (length < 0x1p-400) return 0x1p600;
-  return length > 0x1p400 ? 0x1p-600 : 1;
-}
 
 std::vector<double> period_of_each(std::span<const double> given, std::size_t dims, double scale) {
   const bool open = std::ranges::all_of(given, [](double length) { return std::isinf(length); });
@@ -39,7 +33,7 @@ Formula::Formula(Norm norm, std::size_t dims, double expected_radius,
                  std::span<const double> period)
     : norm_(norm),
       dims_(dims),
-      scale_(norm == Norm::l2 ? scale_for(expected_radius) : 1),
+      scale_(norm == Norm::l2 ? scale_for_length(expected_radius) : 1),
       period_(period_of_each(period, dims, scale_)) {}
 
 void Formula::transform(double* rows, std::size_t count, std::size_t stride) const {
@@ -68,7 +62,7 @@ double Formula::reduced(const double* a, const double* b, double scale) const {
 // Each pair gets a scale of its own, so that a distance far from the expected radius is right too.
 double Formula::distance(const double* a, const double* b) const {
   const double length = detail::length_of(norm_, reduced(a, b, 1));
-  const double scale = norm_ == Norm::l2 ? scale_for(length) : 1;
+  const double scale = norm_ == Norm::l2 ? scale_for_length(length) : 1;
   return scale == 1 ? length : detail::length_of(norm_, reduced(a, b, scale)) / scale;
 }
 
@@ -98,6 +92,10 @@ std::unique_ptr<Formula> make_formula(const Options& options, std::size_t column
     case Metric::geo:
     case Metric::haversine:
       return make_sphere(options.metric, columns, eps);
+    case Metric::jaccard:
+    case Metric::hamming:
+      refuse(
+          "the jaccard and hamming metrics have no coordinates; to predict, use FeaturePredictor");
   }
   refuse("metric has the unknown value ", static_cast<int>(options.metric));
 }

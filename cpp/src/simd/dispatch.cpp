@@ -4,7 +4,12 @@
 #include <xsimd/xsimd.hpp>
 
 #include "base/errors.hpp"
+#include "simd/feature_kernels.hpp"
 #include "simd/kernels.hpp"
+
+#if XSIMD_WITH_SSE2
+#include <cpuid.h>
+#endif
 
 namespace dbscan {
 namespace detail {
@@ -28,6 +33,21 @@ const Kernels& best_kernels() {
   if (cap.starts_with("avx") && cpu.fma3_avx2) return avx2_kernels;
 #endif
   return baseline_kernels;
+}
+
+const FeatureKernels& best_feature_kernels() {
+  [[maybe_unused]] const Kernels& best = best_kernels();
+#if XSIMD_WITH_SSE2
+  static const bool has_vector_popcount = [] {
+    unsigned unused = 0;
+    unsigned flags = 0;
+    __get_cpuid_count(7, 0, &unused, &unused, &flags, &unused);
+    return (flags & bit_AVX512VPOPCNTDQ) != 0;
+  }();
+  if (&best == &avx512_kernels && has_vector_popcount) return avx512_feature_kernels;
+  if (&best != &baseline_kernels) return avx2_feature_kernels;
+#endif
+  return baseline_feature_kernels;
 }
 
 }  // namespace detail

@@ -43,6 +43,15 @@ void check_eps(double eps) {
   if (!(eps > 0 && std::isfinite(eps))) refuse("eps must be positive and finite, not ", eps);
 }
 
+void check_eps_for(Metric metric, double eps) {
+  check_eps(eps);
+  if (compares_features(metric) && eps >= 1) {
+    refuse("eps is ", eps,
+           ", but the jaccard and hamming metrics are shares below 1; for 6 bits of 64, pass 6.0 / "
+           "64");
+  }
+}
+
 void check_min_pts(std::int64_t min_pts) {
   if (min_pts < 1) refuse("min_pts must be at least 1, not ", min_pts);
 }

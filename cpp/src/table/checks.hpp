@@ -10,7 +10,14 @@
 
 namespace dbscan::detail {
 
+/// Whether the metric counts columns, so that even dense rows are read as `Features`.
+inline bool compares_features(Metric metric) {
+  return metric == Metric::jaccard || metric == Metric::hamming;
+}
+
 void check_eps(double eps);
+/// Also refuses an eps that cannot be in the units of the metric.
+void check_eps_for(Metric metric, double eps);
 void check_min_pts(std::int64_t min_pts);
 void check_rows(std::size_t rows);
 

@@ -12,10 +12,12 @@ import dask.array as da
 
 from dbscan._dask.plan import plan
 from dbscan._dask.tasks import lazy_labels
+from dbscan._inputs.arrays import is_sparse
 from dbscan._inputs.errors import InputValueError
-from dbscan._inputs.settings import Settings
+from dbscan._inputs.settings import SHARES, Settings
 
 _UNSUPPORTED = "is not supported when points is a Dask collection"
+_COMPUTE = "call points.compute() first"
 _WAYS_OUT = {
     "times": "add time as a scaled column, or call points.compute() first",
     "time_eps": "add time as a scaled column, or call points.compute() first",
@@ -36,6 +38,10 @@ def cluster(points: Any, eps: float, min_pts: int, settings: Settings, weights: 
     if settings.metric == "precomputed":
         way_out = "pass coordinates, or call points.compute() first"
         raise InputValueError("metric", f"'precomputed' {_UNSUPPORTED}", way_out)
+    if settings.metric in SHARES:
+        raise InputValueError("metric", f"{settings.metric!r} {_UNSUPPORTED}", _COMPUTE)
+    if is_sparse(getattr(points, "_meta", None)):
+        raise InputValueError("points", "has sparse chunks, and Dask needs dense ones", _COMPUTE)
     if settings.standardise:
         way_out = "pass the lengths that points.std(axis=0).compute() gives"
         raise InputValueError("scale", f"'std' {_UNSUPPORTED}", way_out)

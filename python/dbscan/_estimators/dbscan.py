@@ -13,12 +13,14 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import validation
 
 from dbscan import _engine
+from dbscan._estimators.blocks import cluster_in_blocks, neighbour_blocks
 from dbscan._estimators.samples import Samples, in_scikit_learns_terms, read_samples, unmasked
 from dbscan._functions.cluster import fit
+from dbscan._inputs.bits import Bits
 from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.names import check_indexes
 from dbscan._inputs.problem import check_problem
-from dbscan._inputs.settings import Scale, Settings, check_settings
+from dbscan._inputs.settings import SHARES, SPARSE_METRICS, Scale, Settings, check_settings
 from dbscan._results.fitted import Fitted
 from dbscan._results.predict import Predictor
 from dbscan._results.stored import check_format
@@ -37,7 +39,9 @@ _ENGINE_METRICS = {
     "cityblock": "manhattan",
     "cosine": "cosine",
     "euclidean": "euclidean",
+    "hamming": "hamming",
     "haversine": "haversine",
+    "jaccard": "jaccard",
     "l1": "manhattan",
     "l2": "euclidean",
     "manhattan": "manhattan",
@@ -58,8 +62,8 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
     min_samples : int, default=5
         A sample is core if it has this many neighbours, or this much weight, itself included.
     metric : str or callable, default="euclidean"
-        Any of scikit-learn's. Euclidean, Manhattan, Chebyshev, Minkowski, cosine and haversine on
-        dense input, and "precomputed", are fast. The rest use scikit-learn's neighbour search.
+        Any of scikit-learn's. Those of `dbscan.cluster` are fast, on sparse input and `Bits` too.
+        The rest use scikit-learn's neighbour search, on one block of rows at a time.
     metric_params : dict, default=None
         Further arguments for the metric.
     algorithm : {"auto", "ball_tree", "kd_tree", "brute"}, default="auto"
@@ -140,7 +144,7 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         if rows.size == 0:
             self.components_ = np.empty((0, X.shape[1]))
         else:
-            self.components_ = X[rows] if sparse.issparse(X) else _take_rows(X, rows)
+            self.components_ = _take_rows(X, rows) if isinstance(X, np.ndarray) else X[rows]
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:
@@ -152,6 +156,11 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         with in_scikit_learns_terms():
             metric = self._model["search"]["metric"]
             X, exact = read_samples(self, X, metric, reset=False)
+            is_dense = isinstance(X, np.ndarray)
+            if not (is_dense or self.core_sample_indices_.size or "clustering" in self._model):
+                if sparse.issparse(X):
+                    self._check_finite(X)
+                return np.full(X.shape[0], -1, dtype=np.int64)
             if (
                 sparse.issparse(X)
                 and metric != "precomputed"
@@ -189,9 +198,11 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
             if self.scale is not None:
                 reason = "needs dense input and one of the fast metrics"
                 raise InputValueError("scale", reason, "put a scaler before DBSCAN in a pipeline")
-            settings = check_settings("precomputed", threads=threads)
             self._check_finite(X)
-            return _cluster(_neighbour_graph(search, X), 0.5, min_pts, settings, weights)
+            self._model["search"]["metric_params"] = _with_spreads(search, X)
+            search = NearestNeighbors(**self._model["search"]).fit(X)
+            weights = None if weights is None else np.asarray(weights, np.float64)
+            return cluster_in_blocks(search, X, min_pts, weights)
 
         options["threads"] = threads
         # In these cases `components_` is not enough to predict with.
@@ -223,9 +234,12 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         if "search" not in self._indexes:
             search = NearestNeighbors(**self._model["search"]).fit(self.components_)
             self._indexes["search"] = search
-        reached = self._indexes["search"].radius_neighbors(X, return_distance=False)
-        labels = self.labels_[self.core_sample_indices_]
-        return np.array([labels[rows].min() if rows.size else -1 for rows in reached], np.int64)
+        clusters = self.labels_[self.core_sample_indices_]
+        labels = np.full(X.shape[0], len(clusters), dtype=np.int64)
+        for rows, cores, _ in neighbour_blocks(self._indexes["search"], X):
+            np.minimum.at(labels, rows, clusters[cores])
+        labels[labels == len(clusters)] = -1
+        return labels
 
 
 def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
@@ -233,28 +247,33 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     if search.metric == "precomputed":
         search.fit([[0.0]])  # It refuses the algorithms that do not suit the metric.
         return {"metric": "precomputed"}
-    if sparse.issparse(X) or not isinstance(search.metric, str):
+    if isinstance(X, Bits):  # Only the engine reads these, so it refuses what does not suit them.
+        return {"metric": search.metric}
+    if not isinstance(search.metric, str) or (search.metric in SHARES and search.radius >= 1):
         return None
     allowed = {"p"} if search.metric == "minkowski" else set()
     if search.metric not in _ENGINE_METRICS or set(search.metric_params or ()) - allowed:
         return None
     if search.metric == "euclidean" and search.p is None:  # It suits every algorithm.
         return {"metric": "euclidean", "p": None}
-    search.fit(X[:1])  # It checks the parameters against each other, and settles p.
+    # It checks the parameters against each other, and settles p.
+    search.fit([[False]] if search.metric in SHARES else X[:1])
     p = search.effective_metric_params_.get("p")
-    if p is not None and p < 1:
+    metric = _ENGINE_METRICS[search.effective_metric_]
+    if (p is not None and p < 1) or (sparse.issparse(X) and metric not in SPARSE_METRICS):
         return None
-    return {"metric": _ENGINE_METRICS[search.effective_metric_], "p": p}
+    return {"metric": metric, "p": p}
 
 
-def _neighbour_graph(search: Any, X: Any) -> Any:
-    """A graph with neighbours at a distance of 0."""
-    graph = search.fit(X).radius_neighbors_graph(X, mode="connectivity")
-    # Some measures put a row far from itself, and a missing diagonal would count as 0.
-    if (far_from_itself := graph.diagonal() == 0).any():
-        graph = graph + sparse.diags(2.0 * far_from_itself)
-    graph.data -= 1
-    return graph
+def _with_spreads(search: Any, X: Any) -> dict[str, Any] | None:
+    """Two metrics take the spread of all rows by default, which no block of them would show."""
+    given: dict[str, Any] | None = search.metric_params
+    if not given and isinstance(X, np.ndarray):
+        if search.metric == "seuclidean":
+            return {"V": X.var(axis=0, ddof=1)}
+        if search.metric == "mahalanobis":
+            return {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T)))}
+    return given
 
 
 def _cluster(X: Any, eps: float, min_pts: int, settings: Settings, weights: Any) -> Solution:

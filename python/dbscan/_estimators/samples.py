@@ -21,6 +21,7 @@ from dbscan._inputs.arrays import (
     split_columns,
     stack_vectors,
 )
+from dbscan._inputs.bits import Bits
 from dbscan._inputs.errors import InputError
 from dbscan._inputs.names import check_latitude_first
 
@@ -28,12 +29,15 @@ _ARGUMENTS = {"points": "X", "weights": "sample_weight", "min_pts": "min_samples
 
 
 class Samples(NamedTuple):
-    X: Any  # An array or a CSR matrix, as scikit-learn reads it.
+    X: Any  # An array or a CSR matrix, as scikit-learn reads it, or `Bits`.
     exact: Any  # For the input layer: `X`, or what was given if `X` has lost digits or labels.
 
 
 def read_samples(estimator: Any, given: Any, metric: Any, *, reset: bool) -> Samples:
     """The engine finds NaN and infinity as it reads, which saves a pass over the data here."""
+    if isinstance(given, Bits):
+        validate_data(estimator, np.empty((0, given.n_bits)), reset=reset, skip_check_array=True)
+        return Samples(given, given)
     if metric == "haversine":
         check_latitude_first(column_names(given), metric)
     given = unmasked(_with_vectors_stacked(given), "X")

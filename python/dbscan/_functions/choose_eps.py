@@ -39,7 +39,7 @@ def k_distances(
     """For each row, the smallest eps at which it is core: 0 among repeats, infinity if never.
 
     So `k_distances(points, min_pts) <= eps` is exactly the core mask at any eps. The arguments are
-    those of `cluster`, but weights cannot be negative and the metric cannot be "precomputed".
+    those of `cluster`, but weights cannot be negative.
 
     >>> k_distances([0, 1, 3, 3], min_pts=2)
     array([1., 1., 0., 0.])
@@ -48,8 +48,7 @@ def k_distances(
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     problem = check_search(points, settings, weights, times, time_eps, groups)
     distances = _engine.k_distances(problem, min_pts, progress)
-    if problem.coordinates.rounding:
-        problem.coordinates.check_rounding(np.min(distances, where=distances > 0, initial=np.inf))
+    problem.check_rounding(distances)
     return distances
 
 
@@ -80,7 +79,7 @@ def sweep(
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
     values, min_pts = _check_eps_values(eps_values, settings), check_count(min_pts, "min_pts")
     problem = check_search(points, settings, weights, times, time_eps, groups)
-    problem.coordinates.check_rounding(min(values, default=np.inf))
+    problem.check_rounding(min(values, default=np.inf))
     n_clusters, n_core, n_noise, n_largest = _engine.sweep(problem, values, min_pts, progress)
     share = n_largest / max(problem.rows, 1)
     unit = problem.settings.unit_of_eps

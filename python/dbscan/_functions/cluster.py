@@ -57,17 +57,18 @@ def cluster(
     ----------
     points
         One point a row: an array, list, table, column of vectors or CPU tensor, or a GeoSeries or
-        GeoDataFrame of points. A 1-D array of numbers is points on a line. A Dask array or
-        DataFrame gives a Dask array of labels.
+        GeoDataFrame of points, a SciPy sparse matrix, or `Bits`. A 1-D array of numbers is points
+        on a line. A Dask array or DataFrame gives a Dask array of labels.
     eps
         Two points are neighbours if they are at most this far apart.
     min_pts
         A point is core if it has at least this many neighbours, itself included.
     metric
         "euclidean", "manhattan", "chebyshev", "minkowski", "cosine", "geo" (latitude and longitude
-        in degrees, eps in metres), "haversine" (all in radians), or "precomputed" (`points` is a
-        square matrix or a SciPy sparse graph of distances). The default is "euclidean", but
-        geometry in degrees must have its metric stated.
+        in degrees, eps in metres), "haversine" (all in radians), "jaccard" or "hamming" (eps is a
+        share of the columns), or "precomputed" (`points` is a square matrix or a SciPy sparse graph
+        of distances). The default is "euclidean", but geometry in degrees must have its metric
+        stated.
     p
         The power of "minkowski", from 1 to infinity. The default is 2.
     period

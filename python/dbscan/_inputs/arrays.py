@@ -99,9 +99,8 @@ def read_array(values: Any, name: str) -> Array:
     if is_sparse(values):
         raise InputTypeError(
             name,
-            "is a sparse matrix",
-            ("if it is a graph of distances, pass ", Option("metric", "precomputed")),
-            python_way_out=f"for sparse features, pass {name}.toarray() or use dbscan.DBSCAN",
+            "is a sparse matrix, but must be dense here",
+            python_way_out=f"pass {name}.toarray()",
             fault="sparse",
         )
     values = frames.to_numpy(values.values if isinstance(values, Columns) else values)

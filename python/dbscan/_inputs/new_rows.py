@@ -9,6 +9,7 @@ import numpy as np
 
 from dbscan._inputs.distances import check_distances
 from dbscan._inputs.errors import InputValueError
+from dbscan._inputs.features import Features, check_new_features
 from dbscan._inputs.groups import Groups, comparable
 from dbscan._inputs.names import check_fitted_order, check_indexes
 from dbscan._inputs.points import Coordinates, check_new_points, names_of_new_points
@@ -40,6 +41,9 @@ def check_new_rows(
     if isinstance(fitted.data, Coordinates):
         data = check_new_points(points, fitted.data, settings, eps)
         rows, new_names = len(data.values), data.names
+    elif isinstance(fitted.data, Features):
+        data = check_new_features(points, fitted.data, settings)
+        rows, new_names = data.rows, data.names
     else:
         data, rows = check_distances(points, fitted.rows)
         new_names = names_of_new_points(points, fitted.rows) if names else ()

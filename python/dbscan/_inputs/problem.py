@@ -9,6 +9,7 @@ import numpy as np
 from dbscan._inputs.arrays import one_a_row, packed, read_numbers
 from dbscan._inputs.distances import Graph, check_distances
 from dbscan._inputs.errors import InputValueError
+from dbscan._inputs.features import Features, are_features, check_features
 from dbscan._inputs.groups import Groups, check_groups
 from dbscan._inputs.names import check_indexes
 from dbscan._inputs.points import Coordinates, check_points
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 class Problem(NamedTuple):
     """Checked input. Its arrays may be the caller's own memory."""
 
-    data: Coordinates | Graph | NDArray[Any] | None  # A bare array is a matrix of distances.
+    # A bare array is a matrix of distances.
+    data: Coordinates | Features | Graph | NDArray[Any] | None
     rows: int
     settings: Settings
     weights: NDArray[np.float64] | None = None
@@ -33,10 +35,24 @@ class Problem(NamedTuple):
 
     @property
     def coordinates(self) -> Coordinates:
+        if isinstance(self.data, Features):
+            what = {"dense": "flags or categories", "bits": "bits", "sparse": "sparse rows"}
+            raise InputValueError(
+                "points", f"holds {what[self.data.kind]}, and this needs dense coordinates"
+            )
         if not isinstance(self.data, Coordinates):
             reason = "is 'precomputed', and this needs the points themselves"
             raise InputValueError("metric", reason)
         return self.data
+
+    @property
+    def features(self) -> Features | None:
+        return self.data if isinstance(self.data, Features) else None
+
+    def check_rounding(self, lengths: float | NDArray[np.float64]) -> None:
+        """Check that the least positive of `lengths` is far above any rounding of the points."""
+        if isinstance(self.data, Coordinates) and self.data.rounding:
+            self.data.check_rounding(np.min(lengths, where=np.greater(lengths, 0), initial=np.inf))
 
 
 def check_problem(
@@ -53,11 +69,14 @@ def check_problem(
     """Check the points, and the arguments that have a value for each of them.
 
     `eps`, already checked, bounds the rounding of large integers. Without one, call
-    `Coordinates.check_rounding` once it is known. Predicting with groups needs `keep_keys`.
+    `Problem.check_rounding` once it is known. Predicting with groups needs `keep_keys`.
     """
-    data: Coordinates | Graph | NDArray[Any]
+    data: Coordinates | Features | Graph | NDArray[Any]
     if settings.metric == "precomputed":
         data, rows = check_distances(points)
+    elif are_features(points, settings):
+        data = check_features(points, settings)
+        rows = data.rows
     else:
         data = check_points(points, settings)
         rows = len(data.values)

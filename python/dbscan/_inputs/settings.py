@@ -12,7 +12,7 @@ import numpy as np
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option, Phrase, show
 
 Norm: TypeAlias = Literal["euclidean", "manhattan", "chebyshev", "minkowski"]
-Metric: TypeAlias = Literal[Norm, "cosine", "geo", "haversine", "precomputed"]
+Metric: TypeAlias = Literal[Norm, "cosine", "geo", "haversine", "jaccard", "hamming", "precomputed"]
 Border: TypeAlias = Literal["first", "noise", "nearest"]
 NanRule: TypeAlias = Literal["raise", "noise"]
 Scale: TypeAlias = Literal["std"] | float | Iterable[float | None] | None
@@ -20,6 +20,8 @@ Scale: TypeAlias = Literal["std"] | float | Iterable[float | None] | None
 NORMS: tuple[str, ...] = get_args(Norm)
 SPHERES = ("geo", "haversine")
 GLOBE_AXES = ("latitude", "longitude", "height")
+SHARES = ("jaccard", "hamming")  # A distance is a share of the columns.
+SPARSE_METRICS = ("cosine", "euclidean", "manhattan", *SHARES)
 METRICS: tuple[str, ...] = get_args(Metric)
 BORDERS: tuple[str, ...] = get_args(Border)
 NAN_RULES: tuple[str, ...] = get_args(NanRule)
@@ -54,6 +56,7 @@ class Settings(NamedTuple):
     def unit_of_eps(self) -> str:
         """As the axis of a plot names it, or empty for the points' own."""
         units = {"geo": "metres", "haversine": "radians", "cosine": "1 - cosine similarity"}
+        units |= {"jaccard": "1 - Tanimoto similarity", "hamming": "share of columns that differ"}
         return units.get(self.metric, "scaled units" if self.scale else "")
 
     def check_eps(self, eps: object, name: str = "eps") -> float:
@@ -71,6 +74,15 @@ class Settings(NamedTuple):
                 python_way_out="or call dbscan.fit with metric='geo' on degrees and metres",
                 fault="units",
             )
+        if self.metric in SHARES and value >= 1:
+            way_out = f"for {value:g} differing bits of 64, give {value:g} / 64 = {value / 64:g}"
+            if self.metric == "jaccard":
+                way_out = "for a Tanimoto similarity of at least 70%, give 1 - 70 / 100 = 0.3"
+            elif value >= 64:
+                way_out = f"give {value:g} / n for {value:g} differing bits of n"
+            takes = " is a share of the columns, so every pair is within 1"
+            reason = (f"is {value:g}, but ", Option("metric", self.metric), takes)
+            raise InputValueError(name, reason, way_out, fault="units")
         return value
 
     def check_columns(self, columns: int) -> None:

@@ -29,7 +29,11 @@ def check_values(problem: Problem) -> None:
     """
     settings, points = problem.settings, None
     names: Sequence[str] = ()
-    if settings.metric != "precomputed":
+    if (features := problem.features) and features.kind == "dense":
+        points, names = features.arrays[0], features.names
+    elif features and features.kind == "sparse" and settings.nan == "raise":
+        _check_stored_values(*features.arrays)
+    elif not features and settings.metric != "precomputed":
         points, names = problem.coordinates.values, problem.coordinates.names
     arguments = {
         "points": points,
@@ -88,6 +92,14 @@ def missing_value(
         column_name=names[column] if names and column is not None else None,
         fault="missing",
     )
+
+
+def _check_stored_values(indptr: NDArray[Any], indices: NDArray[Any], data: NDArray[Any]) -> None:
+    if cell := _first_cell(data[: indptr[-1], None], lambda block: ~np.isfinite(block)):
+        place = cell[0]
+        row = int(np.searchsorted(indptr, place, side="right")) - 1
+        what = "NaN" if np.isnan(data[place]) else "infinity"
+        raise missing_value("points", row, int(indices[place]), what=what)
 
 
 def _bad_angle(

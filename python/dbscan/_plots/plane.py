@@ -39,6 +39,9 @@ def choose_plane(problem: Problem, columns: Any, xy: Any) -> Plane:
         if columns is not None:
             raise InputValueError("xy", ("cannot be given with ", Option("columns")), "choose one")
         return _given_plane(xy, problem.rows)
+    if problem.features:
+        reason = "is needed to draw sparse rows, bits, flags or categories"
+        raise InputValueError("xy", reason, "pass two coordinates a row, such as a UMAP embedding")
     points, settings = problem.coordinates, problem.settings
     count = points.given.shape[1]
     if columns is None and count == 1:

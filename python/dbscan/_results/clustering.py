@@ -90,9 +90,10 @@ class Clustering:
         return self._fitted.problem.settings.metric
 
     @property
-    def points(self) -> NDArray[Any]:
-        """A copy of the fitted points, with one a row."""
-        return self._fitted.problem.coordinates.given
+    def points(self) -> Any:
+        """A copy of the fitted points, with one a row: an array, a CSR array or `Bits`."""
+        problem = self._fitted.problem
+        return problem.features.as_given() if problem.features else problem.coordinates.given
 
     def rows_of(self, label: int) -> NDArray[np.intp]:
         """The row numbers of a cluster, or of the noise for -1, in rising order."""
@@ -104,7 +105,7 @@ class Clustering:
         end = self._ends[label + 1]
         return self._rows_by_label[end - self._counts[label + 1] : end]
 
-    def points_of(self, label: int) -> NDArray[Any]:
+    def points_of(self, label: int) -> Any:
         """The points of a cluster, or of the noise for -1, in row order."""
         return self.points[self.rows_of(label)]
 

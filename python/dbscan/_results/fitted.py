@@ -8,6 +8,7 @@ import numpy as np
 
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, Progress
+from dbscan._inputs.features import Features
 from dbscan._inputs.geometry import Source
 from dbscan._inputs.groups import Groups
 from dbscan._inputs.points import Coordinates
@@ -94,11 +95,13 @@ def own_copy(problem: Problem, names: tuple[str, ...]) -> tuple[Problem, tuple[s
     Precomputed distances are not kept, and `names` are theirs. Coordinates carry their own.
     """
     data, rows, settings, weights, times, groups = problem
-    kept = None
+    kept: Coordinates | Features | None = None
     if isinstance(data, Coordinates):
         values = read_only(data.values) if settings.scale else _own(data.values)  # Scaling copies.
         given = values if data.given is data.values else _own(data.given)
         kept, names = Coordinates(values, given, *data[2:]), data.names
+    elif isinstance(data, Features):
+        kept, names = data._replace(arrays=tuple(map(_own, data.arrays))), data.names
     weights = None if weights is None else _own(weights)
     times = times and times._replace(values=_own(times.values))
     groups = groups and groups._replace(codes=_own(groups.codes))
@@ -114,6 +117,7 @@ def problem_state(problem: Problem, names: tuple[str, ...]) -> dict[str, Any]:
         "names": names,
         "points": points
         and {"values": points.values, "given": points.given, "shift": points.shift},
+        "features": problem.features and problem.features._asdict(),
         "source": points and points.source and points.source._asdict(),
         "weights": weights,
         "times": times and times._asdict(),
@@ -127,6 +131,8 @@ def problem_from_state(state: dict[str, Any], rows: int) -> Problem:
         values, given = read_only(points["values"]), read_only(points["given"])
         source = state["source"] and Source(**state["source"])
         points = Coordinates(values, given, points["shift"], names=names, source=source)
+    elif features := state["features"]:
+        points = Features(**features | {"arrays": tuple(map(read_only, features["arrays"]))})
     return Problem(
         points,
         rows,
@@ -151,6 +157,7 @@ def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
     points, traces = state["points"], state["traces"]
     return state | {
         "names": points["names"] if points else (),
+        "features": None,
         "source": None,
         "selection": None,
         "precomputed": traces and {"core_clusters": traces["claims"], "missing": traces["absent"]},

@@ -22,15 +22,15 @@ class Predictor:
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
         # One index, and another only if new times need a finer type than the fitted ones.
-        self._indexes: dict[Any, _engine.Predictor | _engine.PrecomputedPredictor] = {}
-        self._nearest_indexes: dict[Any, _engine.NearestCore] = {}
+        self._indexes: dict[Any, Any] = {}
+        self._nearest_indexes: dict[Any, Any] = self._indexes if fitted.problem.features else {}
 
     def predict(self, points: Any, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
         new, problem, unmatched = self._check(points, times, groups)
         key = problem.times and problem.times.values.dtype
         if key not in self._indexes:
             self._indexes[key] = self._build_index(problem)
-        labels = self._indexes[key].predict(new)
+        labels: NDArray[np.int64] = self._indexes[key].predict(new)
         if unmatched is not None:
             labels[unmatched] = -1
         return labels
@@ -45,8 +45,11 @@ class Predictor:
             labels, distances = _nearest_column(fitted._replace(problem=problem), new)
         else:
             if key not in self._nearest_indexes:
-                index = _engine.NearestCore(problem, fitted.labels, fitted.core)
-                self._nearest_indexes[key] = index
+                self._nearest_indexes[key] = (
+                    self._build_index(problem)
+                    if problem.features
+                    else _engine.NearestCore(problem, fitted.labels, fitted.core)
+                )
             labels, distances, _ = self._nearest_indexes[key].nearest(new)
         if unmatched is not None:
             labels[unmatched], distances[unmatched] = -1, np.inf
@@ -56,11 +59,12 @@ class Predictor:
         problem, eps, names = self._fitted.problem, self._fitted.eps, self._fitted.names
         return check_new_rows(points, times, groups, problem, eps, names, lambda: self._code_of_key)
 
-    def _build_index(self, problem: Problem) -> _engine.Predictor | _engine.PrecomputedPredictor:
+    def _build_index(self, problem: Problem) -> Any:
         _, eps, min_pts, labels, core, _, precomputed, _ = self._fitted
         if precomputed:
             return _engine.PrecomputedPredictor(problem, eps, labels, precomputed)
-        return _engine.Predictor(problem, eps, min_pts, labels, core)
+        kind = _engine.FeaturePredictor if problem.features else _engine.Predictor
+        return kind(problem, eps, min_pts, labels, core)
 
     @cached
     def _code_of_key(self) -> dict[Any, int]:

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "features/sparse_rows.hpp"
+
+namespace dbscan::detail {
+
+/// One entry of a filter vector of unit length.
+struct Term {
+  std::uint32_t feature;
+  float value;
+  float later_squares;  // The sum of the squares of the terms after this one.
+
+  [[nodiscard]] float squares_from_here() const { return later_squares + (value * value); }
+
+  /// The feature's bit in a signature. The commonest features never share one.
+  [[nodiscard]] std::uint32_t bit() const { return 1U << (feature % 32); }
+};
+
+/// Numbers the features of some rows, from the rarest to the commonest.
+class Vocabulary {
+ public:
+  /// Working space for `terms`.
+  struct Workspace {
+    std::vector<std::uint32_t> features;
+    std::vector<std::uint32_t> order;
+    std::vector<float> values;
+    std::vector<Term> terms;
+  };
+
+  Vocabulary(const SparseRows& table, std::span<const Row> rows);
+
+  /// Hands over how many of the rows have each feature.
+  std::vector<std::uint32_t> take_frequencies() { return std::move(frequencies_); }
+
+  /// The terms of a row of any table, rarest first. Unknown features are left out.
+  std::span<const Term> terms(const SparseRows& table, Row row, Workspace& workspace) const;
+
+ private:
+  /// A slot of a hash table with open addressing.
+  struct Slot {
+    std::uint32_t key;
+    std::uint32_t number;  // 0 if it is free. Otherwise a frequency, and later the feature plus 1.
+  };
+
+  [[nodiscard]] std::uint32_t key_of(std::uint32_t column, double value) const;
+  [[nodiscard]] std::size_t find(std::uint32_t key) const;
+  void grow();
+
+  bool has_categories_;
+  std::vector<Slot> slots_;
+  int shift_ = 32;
+  std::vector<std::uint32_t> frequencies_;
+};
+
+}  // namespace dbscan::detail
