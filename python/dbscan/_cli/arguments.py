@@ -35,6 +35,7 @@ examples:
   dbscan shops.gpkg --metric geo --eps 500m -o labelled.gpkg --summary areas.gpkg
   dbscan tile*.laz --where "classification != 2" --eps 0.5 -o objects.laz --summary boxes.csv
   dbscan vectors.npy --metric cosine --eps 0.1 -o labels.npy
+  dbscan photos.csv --columns phash --metric hamming --eps 6/64 --min-pts 2 -o duplicates.csv
   cat points.csv | dbscan --eps 0.3 > labelled.csv
 """
 
@@ -110,7 +111,7 @@ def _add_essentials(parser: argparse.ArgumentParser) -> None:
     add(
         "--eps",
         metavar="DISTANCE",
-        help="points this close are neighbours: a number, 500m or 2km for geo, or auto",
+        help="points this close are neighbours: a number, 2km for geo, 6/64 for bits, or auto",
     )
     add(
         "--min-pts",
@@ -157,7 +158,8 @@ def _add_clustering(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         metavar="NAME",
         help="euclidean (default), geo (latitude and longitude in degrees), manhattan, chebyshev, "
-        "minkowski, cosine, haversine (radians) or precomputed (a matrix of distances)",
+        "minkowski, cosine, haversine (radians), hamming or jaccard (flags, or a column of "
+        "hexadecimal hashes) or precomputed (a matrix of distances)",
     )
     add("--p", type=float, help="the power of minkowski, from 1")
     add(
@@ -232,5 +234,10 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         help="for dates with the year last: '%%d/%%m/%%Y %%H:%%M'",
     )
     add("--crs", metavar="SYSTEM", help="the coordinate system of the points, like EPSG:25832")
+    add(
+        "--bits",
+        action=argparse.BooleanOptionalAction,
+        help="whether integers are packed bits, under hamming or jaccard",
+    )
     add("--layer", metavar="NAME", help="the layer of points in a .gpkg or .gpx file")
     add("--key", metavar="NAME", help="the array of points in a .npz or .mat file")

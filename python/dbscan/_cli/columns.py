@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dbscan._cli.options import Options
 from dbscan._cli.source import Source
 from dbscan._inputs.names import fold, is_longitude_first, latitude_and_longitude, words
-from dbscan._inputs.settings import SPHERES
+from dbscan._inputs.settings import SHARES, SPHERES
 
 # Words that show a column to be no coordinate: anywhere in its name, or as the whole of it.
 _IDENTIFIER = {"id", "index", "idx", "unnamed", "rowid", "objectid", "fid", "uid"}
@@ -85,7 +85,7 @@ def _choose_coordinates(source: Source, options: Options, taken: Sequence[int]) 
             f"{' and '.join(map(source.label, place))} look like degrees; pass --metric geo for "
             "an --eps in m or km, or --metric euclidean to measure in the numbers as they are"
         )
-    if named is None:
+    if named is None and not (options.metric in SHARES and len(columns) == 1):
         _refuse_doubtful_names(source, columns, options)
     if spherical and len(columns) > 1 and is_longitude_first(*map(source.label, columns[:2])):
         columns[:2] = columns[1], columns[0]

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import dbscan
 from dbscan._cli.options import METRES_IN_UNIT, Options, is_span
 from dbscan._cli.points import Points
 from dbscan._cli.source import Source
 from dbscan._cli.stays import time_since_last_fix
 from dbscan._inputs.errors import InputError, Option
-from dbscan._inputs.settings import check_count, check_eps, check_settings
+from dbscan._inputs.settings import SHARES, check_count, check_settings
 
 _SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
 _ONLY_FOR_FIT = ("border", "min_cluster_size")
@@ -38,14 +40,16 @@ class Fit(NamedTuple):
 def check_options(options: Options) -> None:
     """Refuse bad options before a large file is read."""
     try:
-        check_settings(**_settings(options))
+        settings = check_settings(**_settings(options))
         check_count(options.min_pts, "min_pts")
         if options.eps not in {"auto", None}:
-            check_eps(options.eps)
+            settings.check_eps(options.eps)
     except InputError as error:
         raise ValueError(error.describe(flag)) from None
     if options.eps == "auto" and options.metric == "precomputed":
         raise ValueError("--eps auto needs points, not --metric precomputed; give a number")
+    if options.bits is not None and options.metric not in SHARES:
+        raise ValueError("--bits goes with --metric hamming or jaccard")
     if options.crs is not None:
         from dbscan._cli.geometry import parse_system
 
@@ -65,6 +69,8 @@ def fit(
     if options.min_stay is not None:
         times, groups = arguments["times"], arguments.get("groups")
         arguments["weights"] = time_since_last_fix(times, groups, options.min_pts)
+    if points.missing is not None:  # The library ignores a row whose weight is missing.
+        arguments["weights"] = np.where(points.missing, np.nan, 1) * arguments.get("weights", 1)
 
     columns = {role: [column] for role, column in roles.items()}
     with _in_terms_of_cells(source, points, columns):
@@ -72,6 +78,8 @@ def fit(
     if options.eps == "auto":
         source.notes.append(f"--eps auto chose {result.eps}{' m' * (options.metric == 'geo')}")
     axes = list(map(source.label, points.columns))
+    if isinstance(points.values, dbscan.Bits):
+        axes[-1] += f", as {points.values.n_bits:,} bits"
     if options.metric == "geo" and result.points.shape[1] == 3:
         axes += ["its z"] * (len(axes) == 1)
         if options.height_unit or options.height or points.geometry is None:

@@ -31,6 +31,7 @@ class Options(NamedTuple):
     where: str | None
     crs: str | None
     columns: str | None
+    bits: bool | None
     height: str | None
     height_unit: str | None
     weights: str | None
@@ -79,8 +80,9 @@ def parse_eps(text: str, metric: str | None) -> float | Literal["auto"]:
             )
         return float(metres)
     try:
-        return float(text)
-    except ValueError:
+        top, is_fraction, bottom = text.partition("/")
+        return float(top) / float(bottom) if is_fraction else float(text)
+    except (ValueError, ZeroDivisionError):
         raise UsageError(
             f"--eps {text} is not a distance; give a number like 0.5, auto, or for geo 500m or 2km"
         ) from None

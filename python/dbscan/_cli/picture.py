@@ -5,6 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from dbscan import Clustering
+from dbscan._inputs.settings import SHARES
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -12,8 +13,8 @@ _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 def check_picture(name: str, metric: str | None) -> None:
     if Path(name).suffix.lower() not in _SUFFIXES:
         raise ValueError(f"--plot {name}: the name must end in one of {', '.join(_SUFFIXES)}")
-    if metric == "precomputed":
-        raise ValueError("--plot needs points, and --metric precomputed has none")
+    if metric in {"precomputed", *SHARES}:
+        raise ValueError(f"--plot needs coordinates, and --metric {metric} has none")
 
 
 def save_picture(result: Clustering, path: Path) -> None:

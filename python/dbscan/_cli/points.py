@@ -7,21 +7,24 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dbscan._cli.columns import refuse_identifiers
+from dbscan._cli.hashes import read_bits
 from dbscan._cli.labels import Geometry
 from dbscan._cli.options import Options
 from dbscan._cli.source import Source
-from dbscan._inputs.arrays import Columns
+from dbscan._inputs.arrays import Columns, is_sparse
 from dbscan._inputs.geometry import WGS84
 from dbscan._inputs.names import is_longitude_first
-from dbscan._inputs.settings import SPHERES
+from dbscan._inputs.settings import NORMS, SHARES, SPHERES
 
 
 class Points(NamedTuple):
     values: Any  # For the chosen rows only.
     columns: list[int]  # Where they came from.
     geometry: Geometry | None = None  # For all rows, if `values` is geometry.
+    missing: NDArray[np.bool_] | None = None  # Hashes have no NaN to mark a missing one.
 
 
 def read_points(source: Source, columns: list[int], options: Options) -> Points:
@@ -29,23 +32,10 @@ def read_points(source: Source, columns: list[int], options: Options) -> Points:
         return _read_geometry(source, columns, options)
     if _needs_system(source, columns, options):
         return _read_in_system(source, columns, options)
-
-    matrix: Any = source.matrix(columns)
-    if options.metric == "precomputed":
-        matrix = np.ma.column_stack(source.numbers(columns)) if matrix is None else matrix
-        if source.chosen is not None and matrix.shape == (source.n_rows, source.n_rows):
-            matrix = source.of_chosen(matrix.T).T
-    elif matrix is None or isinstance(matrix, np.ndarray):
-        arrays = source.numbers(columns) if matrix is None else list(matrix.T)
-        if options.columns is None and not source.coordinates:
-            refuse_identifiers(source, columns, arrays)
-        if matrix is None:
-            names, arrays = list(map(source.label, columns)), list(map(source.of_chosen, arrays))
-            if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
-                # The columns are then freed before the clustering.
-                return Points(Columns(names, np.stack(arrays).T), columns)
-            return Points(Columns(names, arrays), columns)
-    return Points(source.of_chosen(matrix), columns)
+    if options.metric in SHARES and (hashes := read_bits(source, columns, options)):
+        bits, missing = hashes
+        return Points(bits, columns, missing=missing)
+    return _read_numbers(source, columns, options)
 
 
 def map_system(flag: str, source: Source, points: Points, options: Options) -> Any:
@@ -54,7 +44,8 @@ def map_system(flag: str, source: Source, points: Points, options: Options) -> A
 
     if points.geometry is not None:
         return points.geometry.shapes.crs or (WGS84 if options.metric in SPHERES else None)
-    if len(points.columns) not in {2, 3} or options.metric in {"cosine", "precomputed"}:
+    is_placed = options.metric in {None, *NORMS, *SPHERES} and not is_sparse(points.values)
+    if len(points.columns) not in {2, 3} or not is_placed:
         raise ValueError(
             f"{flag}: a GIS file needs positions, in two or three columns; write .csv or .parquet"
         )
@@ -81,6 +72,32 @@ def geometry_of_rows(source: Source, points: Points, options: Options) -> Geomet
 def is_y_first(source: Source, columns: Sequence[int]) -> bool:
     """Whether the names show it, as `lat, lon` and `northing, easting` do."""
     return len(columns) > 1 and is_longitude_first(*map(source.label, columns[1::-1]))
+
+
+def _read_numbers(source: Source, columns: list[int], options: Options) -> Points:
+    matrix: Any = source.matrix(columns)
+    if is_sparse(matrix) and options.metric is None:
+        raise ValueError(
+            "the matrix is sparse; pass --metric precomputed if it holds distances, "
+            "or the metric of its rows, such as cosine"
+        )
+    if is_sparse(matrix) and options.plot is not None:
+        raise ValueError("--plot needs dense coordinates, and the matrix is sparse")
+    if options.metric == "precomputed":
+        matrix = np.ma.column_stack(source.numbers(columns)) if matrix is None else matrix
+        if source.chosen is not None and matrix.shape == (source.n_rows, source.n_rows):
+            matrix = source.of_chosen(matrix.T).T
+    elif matrix is None or isinstance(matrix, np.ndarray):
+        arrays = source.numbers(columns) if matrix is None else list(matrix.T)
+        if options.columns is None and not source.coordinates:
+            refuse_identifiers(source, columns, arrays)
+        if matrix is None:
+            names, arrays = list(map(source.label, columns)), list(map(source.of_chosen, arrays))
+            if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
+                # The columns are then freed before the clustering.
+                return Points(Columns(names, np.stack(arrays).T), columns)
+            return Points(Columns(names, arrays), columns)
+    return Points(source.of_chosen(matrix), columns)
 
 
 def _read_geometry(source: Source, columns: list[int], options: Options) -> Points:

@@ -90,6 +90,10 @@ class Source(ABC):
         """Values that are equal where the column's cells are."""
 
     @abstractmethod
+    def unconverted(self, column: int) -> NDArray[Any]:
+        """Integers in the type that they are stored in, or else text."""
+
+    @abstractmethod
     def operand(self, column: int, *, as_text: bool) -> Any:
         """A table for DuckDB to register, whose `cell` is this column, typed for a condition."""
 

@@ -66,6 +66,10 @@ class Arrays(Source):
     def keys(self, column: int) -> NDArray[Any]:
         return self._column(column)
 
+    def unconverted(self, column: int) -> NDArray[Any]:
+        values = self._column(column)
+        return values.astype(str) if values.dtype.kind == "S" else values
+
     def operand(self, column: int, *, as_text: bool) -> Any:  # noqa: ARG002
         return {"cell": np.require(self._column(column), requirements="C")}
 

@@ -61,10 +61,17 @@ class Cells(Source):
         return column in self.geometries or self._mostly(column, numerals.WKT.match, skip=True)
 
     def geometry(self, column: int) -> NDArray[Any]:
-        [cells] = self._select([self._text(column)])
-        filled: NDArray[Any] = np.ma.filled(cells, "")
-        filled[np.isin(filled, list(numerals.NO_VALUE))] = ""
-        return filled
+        texts: NDArray[Any] = np.ma.filled(self.unconverted(column), "")
+        return texts
+
+    def unconverted(self, column: int) -> NDArray[Any]:
+        kind, cell = self._types[column], f"c{column}"
+        if kind == "BLOB":
+            cell = f"'0x' || hex({cell})"
+        elif not kind.endswith(("INT", "INTEGER")):
+            words = ", ".join(str(ConstantExpression(word)) for word in ("", *numerals.NO_VALUE))
+            cell = f"if({trimmed(column)} IN ({words}), NULL, {trimmed(column)})"
+        return self._select([cell])[0]
 
     def operand(self, column: int, *, as_text: bool) -> Any:
         cell = f"c{column}"
@@ -75,7 +82,7 @@ class Cells(Source):
                 return {"cell": numbers}
             if not as_text and self._mostly(column, _ANY_DATE.match, skip=True):
                 return {"cell": self.dates(column)}
-            cell = self._text(column)
+            cell = f"nullif({trimmed(column)}, '')"
         return self._connection.sql(f"SELECT {cell} AS cell FROM cells").__arrow_c_stream__()
 
     def values_at(self, column: int, rows: NDArray[np.intp]) -> NDArray[Any]:
@@ -197,9 +204,6 @@ class Cells(Source):
             cells = [cell for (cell,) in self._query(filled)]
         cells = [cell for cell in cells if not (skip and cell.strip() in numerals.NO_VALUE)]
         return 2 * sum(bool(test(cell)) for cell in cells) >= max(len(cells), 1)
-
-    def _text(self, column: int) -> str:
-        return f"nullif({trimmed(column)}, '')"
 
     def _query(self, sql: str) -> list[tuple[Any, ...]]:
         return self._connection.execute(sql).fetchall()

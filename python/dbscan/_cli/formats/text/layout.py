@@ -9,6 +9,7 @@ from dbscan._cli.columns import names_wanted_column
 from dbscan._cli.formats.numerals import is_value, looks_like_number
 from dbscan._cli.formats.text.lines import SPACES, Line, Shape, find_shape
 from dbscan._cli.options import Options
+from dbscan._inputs.settings import SHARES
 
 _LONGEST_TITLE = 30
 
@@ -31,6 +32,8 @@ def find_layout(texts: Sequence[str], options: Options) -> Layout:
     advice = _skip_advice(table, shape)
 
     names, has_row_names, first_line = None, False, table[0].number
+    if options.header is None and options.metric in SHARES and _starts_with_hash(table):
+        options = options._replace(header=False)
     if options.header is not False:
         if not _is_names(table[0], shape):
             names = _names_in_comment(list(filter(shape.is_comment, above)), shape)
@@ -124,6 +127,15 @@ def _is_header(table: Sequence[Line], shape: Shape, options: Options, advice: st
             f"pass --header or --no-header{f', or {advice}' if advice else ''}"
         )
     return False
+
+
+def _starts_with_hash(table: Sequence[Line]) -> bool:
+    """A hexadecimal hash passes for a name, but is as long as the one below it."""
+    pairs = zip(table[0].cells, table[1].cells, strict=False) if len(table) > 1 else ()
+    return any(
+        re.fullmatch(r"(0x)?[\da-f]{4,}", cell.strip().lower()) and len(cell) == len(below)
+        for cell, below in pairs
+    )
 
 
 def _counts_up(first: Line, below: Sequence[Line]) -> bool:
