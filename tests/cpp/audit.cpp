@@ -185,7 +185,7 @@ void audit_every_eps(std::ostream& report, Problem problem, const Matrix& apart)
 
   // A sweep of few values clusters at each, and one of many goes through the hierarchy.
   std::vector<double> many_values = eps_values;
-  many_values.resize(100, problem.eps);
+  many_values.resize(100 + std::min<std::size_t>(problem.min_pts, 1000), problem.eps);
   const auto sweep = dbscan::sweep(problem.points(), many_values, problem.min_pts, options);
   const auto single = dbscan::sweep(problem.points(), {problem.eps}, problem.min_pts, options);
   const auto counts = [](const dbscan::Sweep& found, std::size_t i) {

@@ -46,7 +46,7 @@ Sweep sweep(const Points& points, const std::vector<double>& eps_values, std::in
   std::ranges::for_each(eps_values, check_eps);
   check_min_pts(min_pts);
   check_eps_options(points, options);
-  if (eps_values.size() <= most_separate_runs) {
+  if (eps_values.size() <= most_separate_runs(min_pts)) {
     return sweep_by_runs(points.rows, eps_values, options,
                          [&](Output output, double eps, const Options& own) {
                            return cluster_into(output, points, eps, min_pts, own);

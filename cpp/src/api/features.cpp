@@ -77,7 +77,7 @@ Sweep sweep(const Features& rows, const std::vector<double>& eps_values, std::in
             const Options& options) {
   for (const double eps : eps_values) check_eps_for(options.metric, eps);
   check_search(rows, min_pts, options);
-  if (eps_values.size() <= most_separate_runs) {
+  if (eps_values.size() <= most_separate_runs(min_pts)) {
     return sweep_by_runs(shape_of(rows).rows, eps_values, options,
                          [&](Output output, double eps, const Options& own) {
                            return cluster_into(output, rows, eps, min_pts, own);

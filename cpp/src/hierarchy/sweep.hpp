@@ -15,8 +15,11 @@ namespace dbscan::detail {
 Sweep sweep_hierarchy(const Hierarchy& hierarchy, std::span<const double> border_distances,
                       std::span<const double> eps_values, Team& team);
 
-/// A spanning tree costs about as much as this many clusterings.
-inline constexpr std::size_t most_separate_runs = 16;
+/// About how many clusterings cost as much as a spanning tree. The tree takes longer as `min_pts`
+/// grows, and a clustering hardly does.
+inline std::size_t most_separate_runs(std::int64_t min_pts) {
+  return 18 + static_cast<std::size_t>(min_pts / 3);
+}
 
 /// Clusters some rows at one eps, and returns the number of clusters.
 using ClusterAt = std::function<std::size_t(Output, double eps, const Options&)>;
