@@ -83,6 +83,7 @@ Team::~Team() = default;
 void Team::checkpoint() {}
 
 // The shares of the members run one after another.
+// NOLINTNEXTLINE(readability-make-member-function-const): the real one is not const.
 void Team::run(const Loop& loop) {
   std::vector<double> seconds{lap()};
   const std::size_t pieces = (loop.count + loop.grain - 1) / loop.grain;
