@@ -6,6 +6,11 @@
 #include "simd/feature_kernels.hpp"
 #include "simd/simd.hpp"
 
+// Before version 19, clang-cl declares only the intrinsics that the unit's flags enable.
+#if defined(_MSC_VER) && defined(__AVX512BW__)
+#include <avx512vpopcntdqintrin.h>
+#endif
+
 #ifdef __AVX512BW__
 #define DBSCAN_POPCOUNT __attribute__((target("avx512vpopcntdq")))
 #else
