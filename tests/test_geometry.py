@@ -35,6 +35,7 @@ def test_geo_works_from_any_system(crs):
     assert_array_equal(result.labels, reference.cluster(PLACES, 400, 5, metric="geo"))
     assert_allclose(result.points, PLACES, atol=1e-7)
     assert_array_equal(result.predict(TOWNS.to_crs(3035)), result.labels)
+    assert result.nearest(list(towns.geometry))[1][result.core].max() == 0
     assert result.outlines().crs == towns.crs
     if crs != 4807:  # Converting back from WGS 84 moves a vertex by a hair.
         assert_covers(result, towns.get_coordinates())
@@ -80,7 +81,15 @@ def test_forms_of_geometry(form):
 
 def test_z_is_a_coordinate():
     points = gpd.GeoSeries(shapely.points([[0, 0, 0], [0, 0, 1], [0, 0, 9]]))
-    assert dbscan.cluster(points, 1, 2).tolist() == [0, 0, -1]
+    result = dbscan.fit(points, 1, 2, nan="noise")
+    assert result.labels.tolist() == [0, 0, -1]
+    assert result.predict(points[:0]).tolist() == []
+    assert result.predict(gpd.GeoSeries([None])).tolist() == [-1]
+
+
+@pytest.mark.parametrize("points", [[], TOWNS[:0]])
+def test_no_points_suit_any_scale(points):
+    assert dbscan.cluster(points, 1, 2, metric="geo", scale=[1, 1, 0.001]).tolist() == []
 
 
 @pytest.mark.parametrize(

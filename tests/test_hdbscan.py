@@ -136,6 +136,13 @@ def test_parts_that_never_join_are_clusters():
     assert labels.tolist() == [0, 0, 0, 1, 1, 1]
 
 
+def test_a_row_with_no_weight_does_not_hide_its_twin():
+    points, weights = [0, 0, 1, 2, 10, 11, 12], [np.nan, 1, 1, 1, 1, 1, 1]
+    result = dbscan.hierarchy(points, 2, weights=weights, nan="noise").select(3)
+    assert result.labels.tolist() == [-1, 0, 0, 0, 1, 1, 1]
+    assert result.predict([0, 0.1]).tolist() == [0, 0]
+
+
 def test_a_tree_as_deep_as_it_is_long():
     starts = np.cumsum(np.arange(2.0, 50_002))
     labels = dbscan.hdbscan(np.column_stack([starts, starts + 0.25]).ravel(), 2, method="leaf")

@@ -45,6 +45,13 @@ def test_std_leaves_out_ignored_rows_and_constant_columns():
     assert_array_equal(result.predict(points[:9]), result.labels[:9])
 
 
+def test_std_does_not_depend_on_the_order_of_the_rows(rng):
+    lattice = np.argwhere(rng.random((20, 20)) < 0.45) * [0.1, 7]
+    distances = dbscan.k_distances(lattice, 3, scale="std")
+    for order in (rng.permutation(len(lattice)) for _ in range(8)):
+        assert_array_equal(dbscan.k_distances(lattice[order], 3, scale="std"), distances[order])
+
+
 @pytest.mark.parametrize("unit", [1e-300, 1e300])
 def test_std_at_the_limits_of_float64(unit):
     assert dbscan.cluster(np.array([0, 1, 9]) * unit, 0.3, 2, scale="std").tolist() == [0, 0, -1]
@@ -59,8 +66,9 @@ def test_nanoseconds_beside_metres():
 def test_lengths_with_the_names_of_the_columns_must_be_in_their_order():
     frame = pd.DataFrame({"age": [30, 31], "pay": [1000, 2000]})
     assert dbscan.cluster(frame, 3, 2, scale=frame.std()).tolist() == [0, 0]
-    with pytest.raises(ValueError, match="in another order"):
-        dbscan.cluster(frame, 3, 2, scale=frame.std()[::-1])
+    for scale in (frame.std()[::-1], pd.Series({"Pay": 500, "age_years": 5})):
+        with pytest.raises(ValueError, match="in another order"):
+            dbscan.cluster(frame, 3, 2, scale=scale)
 
 
 def test_choosing_eps():

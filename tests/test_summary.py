@@ -157,6 +157,14 @@ def test_it_prints_largest_first_under_the_names_of_the_columns():
     assert dbscan.fit(twins, 1, 1).table().names == ("0", "1")
 
 
+def test_a_lone_column_keeps_its_name_and_boolean_keys_their_type():
+    frame = pd.DataFrame({"km": [0, 0], "paid": [True, False]})
+    result = dbscan.fit(frame["km"], 1, 1, groups=frame["paid"])
+    assert result.table().names == ("km",)
+    assert list(map(str, result.table().group)) == ["True", "False"]
+    assert result.predict([0, 0], groups=np.array([False, True])).tolist() == [1, 0]
+
+
 def test_text_stays_text_in_a_notebook():
     page = dbscan.fit(pd.DataFrame({"a<b": [0]}), 1, 1, groups=["<i>&"]).table()._repr_html_()
     assert "<th>centre_a&lt;b</th>" in page

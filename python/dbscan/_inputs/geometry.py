@@ -18,6 +18,8 @@ from dbscan._inputs.values import missing_value
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from dbscan._inputs.points import Coordinates
+
 WGS84 = "EPSG:4326"
 
 
@@ -50,14 +52,20 @@ def is_geometry(points: Any) -> bool:
     return isinstance(points, shapely.Geometry)
 
 
-def read_geometry(
-    points: Any, settings: Settings, fitted: Source | None = None, fitted_columns: int = 3
-) -> Geometry:
-    """Read x and y, and z if there is one. New points are moved into the fitted system."""
+def read_geometry(points: Any, settings: Settings, fitted: Coordinates | None) -> Geometry:
+    """Read x and y, and z if there is one.
+
+    New points are moved into the fitted system. If they state none, they are in it already.
+    """
     if is_from(points, "geopandas", "GeoDataFrame"):
         points = points.geometry
     crs: Any = getattr(points, "crs", None)
-    if crs is not None and crs.is_geographic and not settings.metric_is_stated and not fitted:
+    target = fitted.source.crs if fitted and fitted.source else None
+    if crs is None and target and settings.metric in SPHERES:
+        import pyproj
+
+        crs = pyproj.CRS(target)
+    if crs is not None and crs.is_geographic and not settings.metric_is_stated and not target:
         raise InputValueError(
             "points",
             f"is in degrees ({crs.name}), which are not lengths",
@@ -70,12 +78,13 @@ def read_geometry(
             ),
             fault="units",
         )
-    most_columns = 2 if settings.metric == "haversine" else fitted_columns
-    values = _coordinates(points, settings.nan, with_z=most_columns > 2)
+    columns = fitted.values.shape[1] if fitted else settings.fewest_columns
+    with_z = columns > 2 if fitted else settings.metric != "haversine"
+    values = _coordinates(points, settings.nan, with_z=with_z, z_if_empty=columns > 2)
     source = None if crs is None else Source(crs.to_wkt())
     if settings.metric not in SPHERES:
-        if fitted and crs is not None and crs != fitted.crs:
-            values = _converted(values, crs, fitted.crs)
+        if target and crs is not None and crs != target:
+            values = _converted(values, crs, target)
         return Geometry(values, ("x", "y", "z")[: values.shape[1]], source)
 
     if source and not crs.equals(WGS84, ignore_axis_order=True):
@@ -87,7 +96,7 @@ def read_geometry(
     return Geometry(values, GLOBE_AXES[: values.shape[1]], source)
 
 
-def _coordinates(points: Any, nan: str, *, with_z: bool) -> NDArray[np.float64]:
+def _coordinates(points: Any, nan: str, *, with_z: bool, z_if_empty: bool) -> NDArray[np.float64]:
     """A new table with a row for each point, which is NaN if the point is null or empty."""
     import shapely
 
@@ -108,7 +117,7 @@ def _coordinates(points: Any, nan: str, *, with_z: bool) -> NDArray[np.float64]:
                 row=int(row),
             )
     found: NDArray[np.float64] = shapely.get_coordinates(shapes, include_z=with_z)
-    if with_z and np.isnan(found[:, 2]).all():
+    if with_z and np.isnan(found[:, 2]).all() and (len(found) or not z_if_empty):
         found = found[:, :2]
     values = found
     if len(found) < len(shapes):

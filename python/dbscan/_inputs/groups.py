@@ -86,7 +86,8 @@ def check_groups(groups: Any, rows: int, *, keep_keys: bool) -> tuple[Groups, Ma
         codes, more = _narrowed(codes), _narrowed(more)
         codes = _number_values((codes << 32) | more)
     if is_plain or not keep_keys:
-        return Groups(codes), missing
+        is_boolean = is_plain and columns[0].values.dtype == bool
+        return Groups(codes, (False, True) if is_boolean else None), missing
 
     examples = _example_rows(codes)
     parts = [_keys_at(column, examples) for column in columns]

@@ -92,13 +92,20 @@ def check_height_in_metres(name: str) -> None:
 
 def check_fitted_order(argument: str, names: Sequence[str], fitted: Sequence[str]) -> None:
     """Refuse new columns if one of them is named like a fitted column at another position."""
-    if names != fitted and len(names) == len(fitted) and _is_moved(tuple(names), tuple(fitted)):
+    if _is_moved(tuple(names), tuple(fitted)):
         raise InputValueError(
             argument,
             f"has the columns {show(list(names))}",
             f"put them in the fitted order, {show(list(fitted))}",
             fault="column_order",
         )
+
+
+def check_scale_order(labels: tuple[str, ...], columns: tuple[str, ...]) -> None:
+    """Refuse lengths if one of them is labelled like a column at another position."""
+    if _is_moved(labels, columns):
+        reason = ("has the names of the columns of ", Option("points"), " in another order")
+        raise InputValueError("scale", reason, f"put them in the order {show(list(columns))}")
 
 
 def check_indexes(arguments: Mapping[str, Any]) -> None:
@@ -144,6 +151,8 @@ def _stems(names: Sequence[str], pattern: str) -> dict[str, int]:
 
 @lru_cache(maxsize=4)
 def _is_moved(names: tuple[str, ...], fitted: tuple[str, ...]) -> bool:
+    if names == fitted or len(names) != len(fitted):
+        return False
     if sorted(names) == sorted(fitted):
         return True
     pair, fitted_pair = latitude_and_longitude(names), latitude_and_longitude(fitted)

@@ -12,7 +12,7 @@ from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.features import Features, check_new_features
 from dbscan._inputs.groups import Groups, comparable
 from dbscan._inputs.names import check_fitted_order, check_indexes
-from dbscan._inputs.points import Coordinates, check_new_points, names_of_new_points
+from dbscan._inputs.points import Coordinates, check_new_points, names_of_points
 from dbscan._inputs.problem import Problem, check_times_and_groups
 from dbscan._inputs.times import in_common_type
 
@@ -46,7 +46,7 @@ def check_new_rows(
         rows, new_names = data.rows, data.names
     else:
         data, rows = check_distances(points, fitted.rows)
-        new_names = names_of_new_points(points, fitted.rows) if names else ()
+        new_names = names_of_points(points, fitted.rows) if names else ()
     if names:
         check_fitted_order("points", new_names, names)
     if times is None and groups is None and fitted.times is None and fitted.groups is None:

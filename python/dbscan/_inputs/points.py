@@ -21,8 +21,8 @@ from dbscan._inputs.arrays import (
 from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, Option, show
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.geometry import Source, is_geometry, read_geometry
-from dbscan._inputs.names import check_height_in_metres, check_latitude_first
-from dbscan._inputs.scale import check_scale_order, scaled
+from dbscan._inputs.names import check_height_in_metres, check_latitude_first, check_scale_order
+from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
 from dbscan._inputs.values import check_radians, missing_value
 
@@ -107,11 +107,13 @@ def check_new_points(
     return new
 
 
-def names_of_new_points(points: Any, columns: int) -> tuple[str, ...]:
+def names_of_points(points: Any, columns: int) -> tuple[str, ...]:
     """The names of the columns. A pandas row, which is one point, has them as its index."""
     if columns > 1 and is_from(points, "pandas", "Series") and len(points) == columns:
         return tuple(map(str, points.index)) if np.ndim(points.iloc[0]) == 0 else ()
-    return column_names(points)
+    is_series = is_from(points, "pandas", "Series") or is_from(points, "polars", "Series")
+    has_name = is_series and columns == 1 and isinstance(points.name, str) and points.name
+    return column_names(points) or ((points.name,) if has_name else ())
 
 
 def check_rows(rows: int) -> None:
@@ -129,7 +131,7 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
         return Coordinates(points, points)
     if is_geometry(points):
         return _read_geometry(points, settings, fitted)
-    names = names_of_new_points(points, 1 if fitted is None else fitted.values.shape[1])
+    names = names_of_points(points, 1 if fitted is None else fitted.values.shape[1])
     if settings.metric in SPHERES:
         check_latitude_first(names, settings.metric)
     if settings.metric == "geo" and len(names) == 3 and not settings.scale:
@@ -147,12 +149,7 @@ def _read(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordi
 
 
 def _read_geometry(points: Any, settings: Settings, fitted: Coordinates | None) -> Coordinates:
-    if fitted is None:
-        values, names, source = read_geometry(points, settings)
-    else:
-        values, names, source = read_geometry(
-            points, settings, fitted.source, fitted.values.shape[1]
-        )
+    values, names, source = read_geometry(points, settings, fitted)
     return _convert(values, settings, fitted)._replace(names=names, source=source)
 
 
@@ -227,7 +224,7 @@ def _as_table(
     if fitted is not None and len(values) in (0, fitted.values.shape[1]):  # No point, or just one.
         columns = fitted.values.shape[1]
     elif len(values) == 0:
-        columns = 2 if settings.metric in SPHERES else max(len(settings.period), 1)
+        columns = settings.fewest_columns
     return array.reshape(len(values) // columns, columns)
 
 

@@ -17,13 +17,6 @@ if TYPE_CHECKING:
 _BLOCK_VALUES = 2**16
 
 
-def check_scale_order(labels: tuple[str, ...], columns: tuple[str, ...]) -> None:
-    """Lengths are matched to columns by position, but their labels can show a mistake."""
-    if labels != columns and sorted(labels) == sorted(columns):
-        reason = ("has the names of the columns of ", Option("points"), " in another order")
-        raise InputValueError("scale", reason, python_way_out="pass scale[points.columns]")
-
-
 def scaled(points: Coordinates, lengths: tuple[float, ...]) -> Coordinates:
     """The same points, with `values` divided by one length, or by one for each axis."""
     if not lengths:
@@ -64,7 +57,8 @@ def standard_deviations(values: NDArray[Any], *others: NDArray[Any] | None) -> t
 def _standard_deviation(values: NDArray[Any], column: NDArray[np.float64]) -> float:
     """`column` is working space. A power of two keeps the squares in range, and rounds nothing."""
     column[:] = values
-    if column.size == 0 or (low := column.min()) == (high := column.max()):
+    column.sort()  # The last digit of a sum depends on its order, and can decide a tie.
+    if column.size == 0 or (low := column[0]) == (high := column[-1]):
         return 1.0
     exponent = math.frexp(max(-low, high))[1]
     np.ldexp(column, -exponent, out=column)

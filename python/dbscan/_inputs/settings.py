@@ -59,6 +59,11 @@ class Settings(NamedTuple):
         units |= {"jaccard": "1 - Tanimoto similarity", "hamming": "share of columns that differ"}
         return units.get(self.metric, "scaled units" if self.scale else "")
 
+    @property
+    def fewest_columns(self) -> int:
+        """How many columns the options imply, for points that are too few to show it."""
+        return max(2 if self.metric in SPHERES else 1, len(self.period), len(self.scale))
+
     def check_eps(self, eps: object, name: str = "eps") -> float:
         """Check an eps, and that it can be in the units of the metric."""
         value = check_eps(eps, name)

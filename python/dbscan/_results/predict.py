@@ -82,7 +82,9 @@ class SelectionPredictor(Predictor):
         self._labels = np.append(fitted.labels, -1)
         # Where each row is a cluster of its own, a predictor's labels are rows.
         problem = fitted.problem
-        by_row = fitted._replace(labels=np.arange(problem.rows), core=np.ones(problem.rows, bool))
+        # A row that was ignored for its weight must not hide the others in the same place.
+        usable = np.isfinite(np.ones(problem.rows) if problem.weights is None else problem.weights)
+        by_row = fitted._replace(labels=np.where(usable, np.arange(problem.rows), -1), core=usable)
         if fitted.precomputed:
             eps = max(self._largest_eps.max(), sys.float_info.min)
             self._nearest_rows = Predictor(_with_border(by_row, "nearest")._replace(eps=eps))
