@@ -180,3 +180,11 @@ def test_too_little_to_split_is_noise(points):
 def test_bad_arguments(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         dbscan.hdbscan(**{"points": [0, 1, 2], "min_cluster_size": 2} | arguments)
+
+
+@pytest.mark.parametrize("metric", ["hamming", "jaccard"])
+@pytest.mark.parametrize(("size", "labels"), [(2, [0, 0, 1, 1]), (3, [-1] * 4)])
+def test_predicting_when_rows_have_no_flag_in_common(metric, size, labels):
+    flags = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], bool)
+    result = dbscan.hierarchy(flags, 2, metric=metric).select(size)
+    assert result.predict(flags).tolist() == result.nearest(flags)[0].tolist() == labels

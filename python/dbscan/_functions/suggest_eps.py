@@ -8,7 +8,6 @@ reasons, and benchmarks/suggest_eps_quality.py judges the rule.
 from __future__ import annotations
 
 import math
-import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -36,7 +35,6 @@ _STRAY = 2.5  # A row is a stray if it joins its cluster at this many times the 
 _NEAR_BEST = 0.97  # The suggestion is the middle value of those that score this share of the best.
 _CHANCE = 0.1  # Clusters must last longer than this, relative to the scatter of the k-distances.
 _STEPS_PER_DOUBLING = 100
-_LARGEST_EPS = {"haversine": math.pi, "hamming": 1 - 2**-53, "jaccard": 1 - 2**-53}
 
 
 class Candidates(NamedTuple):
@@ -126,7 +124,7 @@ def suggest_eps(
         eps = float(candidates.eps_at(near_best[len(near_best) // 2]))
     else:
         eps = _knee(tree)
-    eps = min(eps, _LARGEST_EPS.get(settings.metric, sys.float_info.max))
+    eps = min(eps, settings.largest_eps)
     if plot:
         from dbscan._plots.eps import plot_suggestion
 

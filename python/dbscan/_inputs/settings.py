@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -63,6 +64,13 @@ class Settings(NamedTuple):
     def fewest_columns(self) -> int:
         """How many columns the options imply, for points that are too few to show it."""
         return max(2 if self.metric in SPHERES else 1, len(self.period), len(self.scale))
+
+    @property
+    def largest_eps(self) -> float:
+        """The largest that `check_eps` allows."""
+        if self.metric in SHARES:
+            return math.nextafter(1, 0)
+        return math.pi if self.metric == "haversine" else sys.float_info.max
 
     def check_eps(self, eps: object, name: str = "eps") -> float:
         """Check an eps, and that it can be in the units of the metric."""

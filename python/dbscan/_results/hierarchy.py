@@ -120,7 +120,7 @@ class Hierarchy:
         arrays = map(read_only, (probabilities, scores, _largest_eps(selected, rule)))
         fitted = Fitted(
             problem,
-            _typical_eps(selected),
+            min(_typical_eps(selected), problem.settings.largest_eps),
             self.min_pts,
             read_only(labels),
             read_only(labels >= 0),
