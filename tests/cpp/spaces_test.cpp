@@ -3,12 +3,13 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
-#include <numeric>
+#include <memory>
 #include <random>
 
 #include "simd/kernels.hpp"
 #include "spaces/float32/float32_space.hpp"
 #include "spaces/float64_space.hpp"
+#include "spaces/sample_statistics.hpp"
 #include "spaces/sketches/sketch_space.hpp"
 
 using namespace dbscan;
@@ -250,6 +251,16 @@ TEST_CASE("sketch bounds hold") {
     check(make_sketch_space, recipe);
     check(make_sketch_space, recipe, with_outliers(recipe));
   }
+}
+
+TEST_CASE("a lattice holds only exact multiples of its step") {
+  const Lattice lattice = Lattice::of(std::vector{-3.0, 0.25, 7.5}, 0.01).value();
+  CHECK(lattice.step() == 0.25);
+  CHECK(lattice.holds(std::vector{0.0, -0.0, -0.75, 1e14, -1e14}));
+  for (const double value : {0.125, 1e-300, -1e-300, 1 + 0x1p-52, 0x1p50, -0x1p50, 1e300}) {
+    CHECK_FALSE(lattice.holds(std::vector{1.0, value}));
+  }
+  CHECK_FALSE(Lattice::of(std::vector{0.1}, 1e-6).has_value());
 }
 
 TEST_CASE("rows on a lattice have no close calls") {

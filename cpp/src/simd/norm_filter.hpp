@@ -66,19 +66,17 @@ class NormFilter final : public BoxFilter {
 
   void compare(NodeId leaf, Mask rows, NodeId other, Mask columns, Tile& tile) const override {
     DBSCAN_ASSERT(rows != 0 && columns != 0 && limits_.inner != nullptr);
-    const TileSide<T> a(queries_, leaf, rows);
-    const TileSide<T> b(targets_, other, columns);
-    const T* inner = limits_of(queries_.nodes[leaf], limits_.inner);
-    const T* outer = limits_of(queries_.nodes[leaf], limits_.outer);
     if constexpr (may_sum_in_blocks) {
-      const auto compare_block = [&](std::size_t axis, auto ours, auto theirs, Tile& part) {
-        compare_sides(ours, theirs, outer, outer, axes_.from(axis), part, 1);
+      const auto compare_block = [&](std::size_t axis, Mask ours, Mask theirs, Tile& part) {
+        compare_axes(leaf, ours, other, theirs, axis, part);
       };
-      if (dims() > most_unblocked_dims) {
-        return compare_in_blocks<N>(a, b, inner, outer, tile, unit_, compare_block);
+      if (is_wide()) {
+        const Node& points = queries_.nodes[leaf];
+        return compare_in_blocks<N>(rows, columns, dims(), limits_of(points, limits_.inner),
+                                    limits_of(points, limits_.outer), unit_, tile, compare_block);
       }
     }
-    compare_sides(a, b, inner, outer, axes_, tile, unit_);
+    compare_axes(leaf, rows, other, columns, 0, tile);
   }
 
   [[nodiscard]] bool touches(NodeId query, NodeId target) const override {
@@ -126,10 +124,18 @@ class NormFilter final : public BoxFilter {
     return limits_.kind == LimitsFor::each_position ? limits + leaf.first : limits;
   }
 
-  DBSCAN_KERNEL static void compare_sides(const TileSide<T>& a, const TileSide<T>& b,
-                                          const T* inner, const T* outer, const Axes& axes,
-                                          Tile& tile, double unit) {
-    compare_tile<T, N, Dims>(a, b, inner, outer, axes, tile, unit);
+  [[nodiscard]] bool is_wide() const { return may_sum_in_blocks && dims() > most_unblocked_dims; }
+
+  /// Compares wide rows on the block that starts at `first_axis`, and other rows on all axes.
+  DBSCAN_KERNEL void compare_axes(NodeId leaf, Mask rows, NodeId other, Mask columns,
+                                  std::size_t first_axis, Tile& tile) const {
+    const Node& points = queries_.nodes[leaf];
+    const std::size_t first = may_sum_in_blocks ? first_axis : 0;
+    const std::size_t size = is_wide() ? smaller(block_dims, dims() - first) : dims();
+    compare_tile<T, N, Dims>(TileSide<T>(queries_, leaf, rows).on_axes(first, size),
+                             TileSide<T>(targets_, other, columns).on_axes(first, size),
+                             limits_of(points, limits_.inner), limits_of(points, limits_.outer),
+                             axes_.from(first), tile, unit_);
   }
 
   /// Those of `rows` whose reduced distance to `box` is within their limit. `difference` says

@@ -48,12 +48,11 @@ struct TileSide {
         dims(view.dims),
         slots(chosen) {}
 
-  /// Some of these points, on the block of axes that starts at `axis`.
-  [[nodiscard]] TileSide block(std::size_t axis, Mask chosen) const {
+  /// The same points on `count` of their axes, from the `first` on.
+  [[nodiscard]] TileSide on_axes(std::size_t first, std::size_t count) const {
     TileSide part = *this;
-    part.values += axis * size;
-    part.dims = smaller(block_dims, dims - axis);
-    part.slots = chosen;
+    part.values += first * size;
+    part.dims = count;
     return part;
   }
 
@@ -134,11 +133,12 @@ void compare_tile(const TileSide<T> a, const TileSide<T> b, const T* inner, cons
 
 /// Does the same for wide rows in float32, a block of axes at a time. It adds the blocks up in
 /// float64, and drops each pair as soon as its total is past the outer limit.
-/// `compare_block(axis, a, b, part)` must fill `part` as `compare_tile` does, with a unit of 1.
+/// `compare_block(first_axis, rows, columns, part)` must fill `part` as `compare_tile` does.
+/// It is not inlined, so that narrow rows do not pay for its large stack frame.
 template <Norm N, class CompareBlock>
-void compare_in_blocks(const TileSide<float>& a, const TileSide<float>& b, const float* inner,
-                       const float* outer, Tile& tile, double unit,
-                       const CompareBlock& compare_block) {
+[[gnu::noinline]] void compare_in_blocks(Mask rows, Mask columns, std::size_t dims,
+                                         const float* inner, const float* outer, double unit,
+                                         Tile& tile, const CompareBlock& compare_block) {
   using V = Vec<double>;
   constexpr std::size_t vectors = leaf_capacity / V::size;
   V totals[leaf_capacity][vectors];
@@ -146,20 +146,19 @@ void compare_in_blocks(const TileSide<float>& a, const TileSide<float>& b, const
   Tile part;
   part.reduced = sums;
   const auto within = [&](unsigned row, double limit) {
-    return lanes_where<vectors>([&](std::size_t v) { return totals[row][v] <= V(limit); });
+    return lanes_where<vectors>([&](std::size_t v) { return totals[row][v] <= V(limit * unit); });
   };
 
-  tile.hit = a.slots;
+  tile.hit = rows;
   for_slots(tile.hit, [&](unsigned row) {
-    tile.near[row] = b.slots;
+    tile.near[row] = columns;
     unrolled<vectors>([&](std::size_t v) {
       totals[row][v] = V(0);
       V(0).store_unaligned(&sums[row][v * V::size]);
     });
   });
-  Mask columns = b.slots;
-  for (std::size_t axis = 0; axis < b.dims && tile.hit != 0; axis += block_dims) {
-    compare_block(axis, a.block(axis, tile.hit), b.block(axis, columns), part);
+  for (std::size_t axis = 0; axis < dims && tile.hit != 0; axis += block_dims) {
+    compare_block(axis, tile.hit, columns, part);
     columns = 0;
     tile.hit = slots_where(part.hit, [&](unsigned row) {
       unrolled<vectors>([&](std::size_t v) {
@@ -173,7 +172,7 @@ void compare_in_blocks(const TileSide<float>& a, const TileSide<float>& b, const
   for_slots(tile.hit, [&](unsigned row) {
     tile.sure[row] = tile.near[row] & within(row, inner[row]);
     for (std::size_t v = 0; v < vectors && tile.reduced != nullptr; ++v) {
-      (totals[row][v] * unit).store_unaligned(&tile.reduced[row][v * V::size]);
+      totals[row][v].store_unaligned(&tile.reduced[row][v * V::size]);
     }
   });
 }

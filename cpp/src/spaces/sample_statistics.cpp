@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <limits>
 
 #include "base/quantile.hpp"
 
@@ -52,17 +53,21 @@ std::optional<Lattice> Lattice::refined(std::span<const double> sample, double l
   return lattice;
 }
 
-// Adding and subtracting 1.5 * 2^52 rounds to a whole number. The tests are gathered as bits, so
-// that compilers can vectorise the loop.
+// While a sum keeps the sign and the exponent of `shift`, its last bit is one step. So adding and
+// subtracting `shift` rounds a value to the lattice. The tests are gathered as bits, so that
+// compilers can vectorise the loop.
 bool Lattice::holds(std::span<const double> values) const {
-  const double inverse_step = 1 / step_;
+  constexpr unsigned fraction_bits = 52;
+  static_assert(std::numeric_limits<double>::digits == fraction_bits + 1);
+  const double shift = 0x1.8p52 * step_;
   std::uint64_t misses = 0;
+  std::uint64_t changed_bits = 0;
   for (const double value : values) {
-    const double steps = smaller(std::abs(value) * inverse_step, 0x1p50);
-    const double nearest = ((steps + 0x1.8p52) - 0x1.8p52) * step_;
-    misses |= std::bit_cast<std::uint64_t>(nearest - std::abs(value));
+    const double sum = value + shift;
+    misses |= std::bit_cast<std::uint64_t>((sum - shift) - value);
+    changed_bits |= std::bit_cast<std::uint64_t>(sum) ^ std::bit_cast<std::uint64_t>(shift);
   }
-  return misses == 0;
+  return misses == 0 && (changed_bits >> fraction_bits) == 0;
 }
 
 }  // namespace dbscan::detail

@@ -36,7 +36,7 @@ class Lattice {
 
   [[nodiscard]] double step() const { return step_; }
 
-  /// Whether all of `values` are on the lattice, within 2^50 steps of zero.
+  /// Whether all of `values` are on the lattice, within 2^51 steps of zero.
   [[nodiscard]] bool holds(std::span<const double> values) const;
 
  private:
