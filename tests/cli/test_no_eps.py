@@ -36,6 +36,15 @@ def test_auto_heeds_groups_and_times(command, flags):
     assert (labels < 0).sum() < 30
 
 
+@pytest.mark.parametrize("flags", ["--eps auto", HDBSCAN])
+def test_distances_need_no_eps_either(command, points, flags):
+    np.save("points.npy", points)
+    np.save("distances.npy", np.linalg.norm(points[:, None] - points, axis=2))
+    labels = command.labels(f"distances.npy --metric precomputed {flags}")
+    assert labels == command.labels(f"points.npy {flags}")
+    assert max(labels) > 0
+
+
 def test_excluded_rows_have_no_scores(command, points):
     save_scan("in.las", points)
     for name in ("out.las", "out.npz", "out.parquet"):

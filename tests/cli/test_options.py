@@ -156,7 +156,6 @@ def test_group_keys_ignore_spaces_and_accent_forms(command):
         ("--eps 1 --p 3", "--p has no meaning with --metric euclidean"),
         ("--eps 1 --times t", "--time-eps"),
         ("--eps 1 --times t --time-eps 5m", "min, h, d"),
-        ("--eps auto --metric precomputed", "give a number"),
         ("--eps 1 --colour red", "unrecognized"),
     ],
 )

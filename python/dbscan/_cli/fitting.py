@@ -46,8 +46,6 @@ def check_options(options: Options) -> None:
             settings.check_eps(options.eps)
     except InputError as error:
         raise ValueError(error.describe(flag)) from None
-    if options.eps == "auto" and options.metric == "precomputed":
-        raise ValueError("--eps auto needs points, not --metric precomputed; give a number")
     if options.bits is not None and options.metric not in SHARES:
         raise ValueError("--bits goes with --metric hamming or jaccard")
     if options.crs is not None:
