@@ -18,6 +18,8 @@ namespace {
 
 constexpr long double rounding = 0x1p-53L;
 
+std::mt19937_64 seeded(unsigned seed) { return std::mt19937_64(seed); }
+
 double uniform(std::mt19937_64& random, double low, double high) {
   return low + ((high - low) * static_cast<double>(random() >> 11U) * 0x1p-53);
 }
@@ -27,7 +29,7 @@ double uniform(std::mt19937_64& random, double low, double high) {
 TEST_SUITE_BEGIN("contract");
 
 TEST_CASE("portable_pow is accurate, and exact for whole powers that fit") {
-  std::mt19937_64 random(1);
+  auto random = seeded(1);
   long double worst = 0;
   for (int i = 0; i < 20'000; ++i) {
     const double p = std::exp2(uniform(random, -4, 9));
@@ -45,7 +47,7 @@ TEST_CASE("portable_pow is accurate, and exact for whole powers that fit") {
 }
 
 TEST_CASE("angle_of_chord is accurate, and never falls") {
-  std::mt19937_64 random(2);
+  auto random = seeded(2);
   std::vector<double> chords{0x1p-5, 1};  // Its method changes at these two.
   for (int i = 0; i < 5000; ++i) {
     chords.push_back(uniform(random, 0, 2));
@@ -66,7 +68,7 @@ TEST_CASE("angle_of_chord is accurate, and never falls") {
 }
 
 TEST_CASE("cos_and_sin is accurate, and gives the baseline's bits") {
-  std::mt19937_64 random(3);
+  auto random = seeded(3);
   std::vector<double> degrees{-360, -270, -180, -90, 0, 90, 180, 270};
   while (degrees.size() < 8000) degrees.push_back(uniform(random, -360, 360));
   const auto results_of = [&](const Kernels& kernels) {
@@ -87,7 +89,7 @@ TEST_CASE("cos_and_sin is accurate, and gives the baseline's bits") {
 }
 
 TEST_CASE("power_sum is within its stated error") {
-  std::mt19937_64 random(4);
+  auto random = seeded(4);
   long double worst = 0;
   for (int i = 0; i < 3000; ++i) {
     const double p = i % 4 == 0 ? 1024 : std::exp2(uniform(random, 0, 10));
