@@ -1,6 +1,6 @@
 """How near `suggest_eps` comes to the adjusted Rand index of the best eps, on labelled data.
 
-Run: python benchmarks/suggest_eps_quality.py [--labelled FILE.npz ...] [--cases 4]
+Run: python benchmarks/suggest_eps_quality.py [--labelled FILE.npz ...] [--cases 2]
 
 Each array in a file is one data set, with a point in each row and its true label in the last
 column. scikit-learn's bundled real data sets and the shapes of labelled_shapes.py are always run.
@@ -79,7 +79,7 @@ def random_shapes(cases: int) -> Iterator[Labelled]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labelled", type=Path, nargs="+", default=[], help="files of data sets")
-    parser.add_argument("--cases", type=int, default=4, help="data sets for each random shape")
+    parser.add_argument("--cases", type=int, default=2, help="data sets for each random shape")
     arguments = parser.parse_args()
     sources = {path.stem: from_file(path) for path in arguments.labelled}
     sources |= {"Real tables": real_sets(), "Random shapes": random_shapes(arguments.cases)}

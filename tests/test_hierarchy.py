@@ -6,6 +6,7 @@ import dask.array
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 from scipy.cluster.hierarchy import fcluster, is_valid_linkage, single
@@ -72,6 +73,18 @@ def test_predict_tells_apart_rows_in_one_place():
     result = dbscan.hierarchy(points, 3, times=times, time_eps=2).select(3)
     assert result.labels[0] != result.labels[1]
     assert_array_equal(result.predict(points, times=times), result.labels)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, scipy.sparse.csr_array])
+def test_precomputed_distances_give_the_same(convert):
+    new = POINTS + np.random.default_rng(1).normal(0, 1, POINTS.shape)
+    expected = dbscan.hierarchy(POINTS, 4).select(9)
+    apart = reference.in_units_of_eps(POINTS, POINTS)
+    result = dbscan.hierarchy(apart, 4, metric="precomputed").select(9)
+    assert_array_equal(result.outlier_scores, expected.outlier_scores)
+    assert_array_equal(result.predict(apart), expected.labels)
+    to_new = convert(reference.in_units_of_eps(new, POINTS))
+    assert_array_equal(pickle.loads(pickle.dumps(result)).predict(to_new), expected.predict(new))
 
 
 def test_the_selection_is_a_whole_clustering():

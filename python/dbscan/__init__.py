@@ -16,7 +16,7 @@ from dbscan._results.table import Table
 
 __version__ = "0.1.0"
 
-# DBSCAN and dbscan are left out, so that `from dbscan import *` works without scikit-learn.
+# The estimators are left out, so that `from dbscan import *` works without scikit-learn.
 __all__ = [
     "Bits",
     "Clustering",
@@ -35,6 +35,7 @@ __all__ = [
 
 _LAZY = {
     "DBSCAN": "_estimators.dbscan",
+    "HDBSCAN": "_estimators.hdbscan",
     "Hierarchy": "_results.hierarchy",
     "Sweep": "_results.sweep",
     "dbscan": "_estimators.function",
@@ -48,6 +49,7 @@ _LAZY = {
 if TYPE_CHECKING:
     from dbscan._estimators.dbscan import DBSCAN as DBSCAN
     from dbscan._estimators.function import dbscan as dbscan
+    from dbscan._estimators.hdbscan import HDBSCAN as HDBSCAN
     from dbscan._functions.choose_eps import k_distances, sweep
     from dbscan._functions.hierarchy import hdbscan, hierarchy
     from dbscan._functions.suggest_eps import suggest_eps

@@ -133,9 +133,9 @@ def select(
     problem: Problem, tree: SpanningTree, rule: SelectionRule, rows: SelectionRows | None = None
 ) -> tuple[NDArray[np.int64], NDArray[np.void]]:
     """Return the labels and the condensed tree, and fill `rows`. It reads no points."""
-    size, leaf, limits = rule.min_cluster_size, rule.method == "leaf", rule[2:]
-    options = _options(problem._replace(times=None), None)
-    return _core.select(*tree, size, leaf, *limits, *(rows or SelectionRows()), options)
+    arguments = *tree, rule.min_cluster_size, rule.method == "leaf", *rule[2:]
+    outputs = rows or SelectionRows()
+    return _call(_core.select, problem._replace(times=None), None, *arguments, *outputs)
 
 
 def summarise(

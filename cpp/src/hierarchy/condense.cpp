@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <span>
 #include <tuple>
 
+#include "base/prefetch.hpp"
 #include "hierarchy/children.hpp"
 #include "hierarchy/parts.hpp"
 
@@ -59,17 +59,18 @@ void find_exits(Exits exits, std::size_t rows, Parts& parts,
     const CondensedCluster& cluster = clusters[departure.cluster];
     if (departure.eps == cluster.birth_eps && cluster.parent != no_cluster)
       departure.cluster = cluster.parent;
-    exits.cluster[departure.part] = departure.cluster;
-    exits.eps[departure.part] = departure.eps;
   });
-  team.for_each(rows, grain, [&](std::size_t row) {
-    const Row part = parts.part_of(static_cast<Row>(row));
-    if (!parts.is_in_node(part)) {
-      exits.cluster[row] = no_cluster;
-      exits.eps[row] = HUGE_VAL;
-    } else if (part != row) {
-      exits.cluster[row] = exits.cluster[part];
-      exits.eps[row] = exits.eps[part];
+  parts.index_departures(team);
+  // Each piece first asks for the departures of all its rows, and reads them once they have come.
+  team.for_ranges(rows, 2048, [&](std::size_t first, std::size_t last) {
+    for (std::size_t row = first; row < last; ++row) {
+      const std::uint32_t index = exits.cluster[row] = parts.departure_of(static_cast<Row>(row));
+      if (index != no_point) prefetch(&departures[index]);
+    }
+    for (std::size_t row = first; row < last; ++row) {
+      const std::uint32_t index = exits.cluster[row];
+      exits.cluster[row] = index != no_point ? departures[index].cluster : no_cluster;
+      exits.eps[row] = index != no_point ? departures[index].eps : HUGE_VAL;
     }
   });
 }
@@ -105,7 +106,11 @@ void measure(std::vector<CondensedCluster>& clusters, std::span<const Departure>
     double size = 0;
   };
   std::vector<Term> terms(clusters.size());
-  for (const Departure& departure : departures) {
+  for (std::size_t i = 0; i < departures.size(); ++i) {
+    const std::uint32_t ahead = departures[std::min(i + 16, departures.size() - 1)].cluster;
+    prefetch(&terms[ahead]);
+    prefetch(&clusters[ahead].size);
+    const Departure& departure = departures[i];
     Term& term = terms[departure.cluster];
     if (term.eps != departure.eps) {
       add_rows(clusters[departure.cluster], term.size, term.eps);

@@ -5,17 +5,24 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "base/prefetch.hpp"
 
 namespace dbscan::detail {
 
 Parts::Parts(HierarchyView tree, std::int64_t min_cluster_size, const Options& options, Team& team)
-    : min_size_(static_cast<std::uint64_t>(min_cluster_size)),
+    : rows_(tree.rows),
+      min_size_(static_cast<std::uint64_t>(min_cluster_size)),
       links_(tree.rows),
       departures_(tree.rows) {
   start_rows(tree, options.weights, team);
   take_edges(tree, team);
   if (tree.edge_count + 1 < tree.rows) join_the_rest(tree, options.groups);
+}
+
+void Parts::index_departures(Team& team) {
+  team.for_each(departure_count_, 1U << 14U, [&](std::size_t i) {
+    if (i + rows_ahead < departure_count_) prefetch(&links_[departures_[i + rows_ahead].part]);
+    links_[departures_[i].part].value = static_cast<std::uint32_t>(i);
+  });
 }
 
 bool Parts::is_large(Row root) const {
@@ -46,17 +53,12 @@ void Parts::start_rows(HierarchyView tree, const double* weights, Team& team) {
 }
 
 void Parts::take_edges(HierarchyView tree, Team& team) {
-  // The rows of successive edges lie anywhere. Their links are fetched well ahead, and the links of
-  // their parents once those have come.
-  constexpr std::size_t ahead = 16;
   for (std::size_t i = 0; i < tree.edge_count; ++i) {
-    if (i + (2 * ahead) < tree.edge_count) {
-      const Edge& far = tree.edges[i + (2 * ahead)];
-      const Edge& near = tree.edges[i + ahead];
-      prefetch(&links_[far.a]);
-      prefetch(&links_[far.b]);
-      prefetch(&links_[std::min<std::size_t>(links_[near.a].parent, tree.rows - 1)]);
-      prefetch(&links_[std::min<std::size_t>(links_[near.b].parent, tree.rows - 1)]);
+    if (i + (2 * rows_ahead) < tree.edge_count) {
+      prefetch(&links_[tree.edges[i + (2 * rows_ahead)].a]);
+      prefetch(&links_[tree.edges[i + (2 * rows_ahead)].b]);
+      prefetch_parent(tree.edges[i + rows_ahead].a);
+      prefetch_parent(tree.edges[i + rows_ahead].b);
     }
     join(tree.edges[i].a, tree.edges[i].b, tree.edges[i].weight);
     if ((i + 1) % (1U << 16U) == 0) team.checkpoint();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <dbscan/select.hpp>
@@ -8,6 +9,7 @@
 
 #include "base/buffer.hpp"
 #include "base/ids.hpp"
+#include "base/prefetch.hpp"
 #include "parallel/team.hpp"
 
 namespace dbscan::detail {
@@ -43,23 +45,41 @@ class Parts {
   /// as its size. Rows that are large on their own come first, and the rest by rising eps.
   [[nodiscard]] std::span<Departure> departures() { return {departures_.data(), departure_count_}; }
 
+  /// Points each part that departs to its departure. `departure_of` needs this.
+  void index_departures(Team& team);
+
+  /// The index of the departure that holds `row`, or `no_point`. It is quickest if the rows come in
+  /// order.
+  [[nodiscard]] std::uint32_t departure_of(Row row) const {
+    if (row + rows_ahead < rows_) prefetch_parent(row + rows_ahead);
+    const Row root = part_of(row);
+    return is_in_node(root) ? links_[root].value : no_point;
+  }
+
+ private:
+  /// The root of a small part is its own parent, and its value is the count of rows. In a large
+  /// part, such a root has `no_point` for a parent, and its value is a node that holds it, until
+  /// `index_departures` replaces that.
+  struct Link {
+    Row parent;
+    std::uint32_t value;
+  };
+
+  /// Links lie anywhere in memory, so they are fetched this many rows or edges before their turn.
+  static constexpr std::size_t rows_ahead = 16;
+
+  void prefetch_parent(std::size_t row) const {
+    prefetch(&links_[std::min<std::size_t>(links_[row].parent, rows_ - 1)]);
+  }
+
   /// The row that stands for the last small part that held `row`.
   [[nodiscard]] Row part_of(Row row) const {
     while (!is_root(row)) row = links_[row].parent;
     return row;
   }
 
-  /// Whether the small part with this root ever entered a large one.
+  /// Whether the small part with this root has entered a large one.
   [[nodiscard]] bool is_in_node(Row root) const { return links_[root].parent == no_point; }
-
- private:
-  /// The root of a small part is its own parent, and its value is the count of rows. In a large
-  /// part, such a root has `no_point` for a parent, and its value is the node that it entered.
-  struct Link {
-    Row parent;
-    std::uint32_t value;
-  };
-
   [[nodiscard]] bool is_root(Row row) const { return links_[row].parent == row || is_in_node(row); }
   [[nodiscard]] bool is_large(Row root) const;
 
@@ -71,6 +91,7 @@ class Parts {
   std::uint32_t add_node(Row row, double eps);
   void enter(Row root, std::uint32_t node, double eps);
 
+  std::size_t rows_;
   std::uint64_t min_size_;
   Buffer<Link> links_;
   Buffer<std::uint64_t>

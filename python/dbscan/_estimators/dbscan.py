@@ -34,7 +34,7 @@ _FORMAT_VERSION = 2
 _SEARCH_PARAMETERS = ("algorithm", "leaf_size", "metric", "n_jobs", "p")
 
 # scikit-learn's names for the metrics that the engine has.
-_ENGINE_METRICS = {
+ENGINE_METRICS = {
     "chebyshev": "chebyshev",
     "cityblock": "manhattan",
     "cosine": "cosine",
@@ -252,14 +252,14 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
     if not isinstance(search.metric, str) or (search.metric in SHARES and search.radius >= 1):
         return None
     allowed = {"p"} if search.metric == "minkowski" else set()
-    if search.metric not in _ENGINE_METRICS or set(search.metric_params or ()) - allowed:
+    if search.metric not in ENGINE_METRICS or set(search.metric_params or ()) - allowed:
         return None
     if search.metric == "euclidean" and search.p is None:  # It suits every algorithm.
         return {"metric": "euclidean", "p": None}
     # It checks the parameters against each other, and settles p.
     search.fit([[False]] if search.metric in SHARES else X[:1])
     p = search.effective_metric_params_.get("p")
-    metric = _ENGINE_METRICS[search.effective_metric_]
+    metric = ENGINE_METRICS[search.effective_metric_]
     if (p is not None and p < 1) or (sparse.issparse(X) and metric not in SPARSE_METRICS):
         return None
     return {"metric": metric, "p": p}

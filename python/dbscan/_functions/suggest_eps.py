@@ -197,7 +197,7 @@ def _compare(tree: CondensedTree, candidates: Candidates, pairs: float) -> Vote:
         changes = np.bincount(ends, forms * from_children**2, steps)
         changes += np.bincount(step, grows * gain * (2 * size_after - gain), steps)
         changes -= np.bincount(births, merges * sizes**2, steps)
-        return np.cumsum(changes)[:-1]
+        return np.cumsum(changes, dtype=np.float64)[:-1]
 
     # HDBSCAN gives a cluster all the noise around it. Those rows are left out of the selection.
     label = clusters["label"][cluster] + 1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dbscan._plots.clusters import axes_or_new, cluster_colours
+from dbscan._plots.eps import label_eps
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,10 +20,10 @@ if TYPE_CHECKING:
 _STEPS = 300  # An outline changes its width at this many heights at most.
 _THINNEST = 1 / 2000  # Below a selected cluster, those under this share of the width are left out.
 _NUMBERED, _NUMBER_GAP = 12, 1 / 22  # The numbers keep this share of the width apart.
-_GREY = (0.72, 0.72, 0.72)
+_GREY = (0.8, 0.8, 0.8)
 
 
-def plot_condensed_tree(tree: CondensedTree, ax: Axes | None) -> Axes:
+def plot_condensed_tree(tree: CondensedTree, unit: str, ax: Axes | None) -> Axes:
     ax, clusters = axes_or_new(ax), tree.clusters
     counts = np.bincount(tree.labels + 1, minlength=1)
     plural = "" if len(counts) == 2 else "s"
@@ -33,7 +34,6 @@ def plot_condensed_tree(tree: CondensedTree, ax: Axes | None) -> Axes:
         return ax
 
     from matplotlib.collections import PolyCollection
-    from matplotlib.ticker import LogLocator
 
     centres, width = _lay_out(clusters)
     heights = _heights(clusters)
@@ -51,10 +51,7 @@ def plot_condensed_tree(tree: CondensedTree, ax: Axes | None) -> Axes:
     shapes = PolyCollection(outlines, facecolors=colours, edgecolors=colours, linewidths=0.3)
     ax.add_collection(shapes, autolim=False)
     ax.set(xlim=(-0.01 * width, 1.01 * width), ylim=(heights[0], heights[-1]))
-    narrow = heights[-1] / 1000 < heights[0]
-    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
-    ax.yaxis.set_major_formatter("{x:,.10g}")
-    ax.tick_params(axis="y", which="minor", labelleft=False)
+    label_eps(ax.yaxis, unit)
     _add_numbers(ax, clusters, centres, width, heights)
     return ax
 

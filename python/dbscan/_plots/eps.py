@@ -47,7 +47,7 @@ def plot_suggestion(
     high = min(max(curve[-1], eps), 3 * eps)
     margin = 0.08 * (high - low or eps)
     ax.set(xlabel="share (%)", xlim=(-1, 101), ylim=(max(low - margin, 0), high + margin))
-    _label_eps(ax.yaxis, unit)
+    label_eps(ax.yaxis, unit)
     ax.legend(**_LEGEND_ABOVE)
 
 
@@ -69,7 +69,7 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
     ax.set_yticks(ticks, [f"{tick:,}" for tick in ticks])
     if eps.size and np.median(eps) < eps.max() / 3:  # They were spaced by ratio.
         ax.set_xscale("log")
-    _label_eps(ax.xaxis, sweep.unit)
+    label_eps(ax.xaxis, sweep.unit)
     ax.set(ylabel="count", ylim=(-0.3, 1.5 * top))
     ax.grid(alpha=0.25)
     shares = ax.twinx()
@@ -81,7 +81,7 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
     return ax
 
 
-def _label_eps(axis: Axis, unit: str) -> None:
+def label_eps(axis: Axis, unit: str) -> None:
     """Few and plain numbers: on a short logarithmic axis, Matplotlib's own run into each other."""
     from matplotlib import ticker
 

@@ -203,7 +203,8 @@ class Hierarchy:
         rule = check_rule(
             problem.settings, size, method, min_eps, max_cluster_size, allow_single_cluster
         )
-        return plot_condensed_tree(CondensedTree.of(problem, self._tree, rule), ax)
+        tree = CondensedTree.of(problem, self._tree, rule)
+        return plot_condensed_tree(tree, problem.settings.unit_of_eps, ax)
 
     def __repr__(self) -> str:
         metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
