@@ -1,6 +1,5 @@
 """Living in a process: imports, threads, fork, signals and progress."""
 
-import doctest
 import inspect
 import subprocess
 import sys
@@ -34,13 +33,6 @@ def test_public_names():
     assert set(dbscan.__all__) <= set(dir(dbscan))
     assert not hasattr(dbscan, "clutser")
     assert inspect.signature(dbscan.fit).parameters == inspect.signature(dbscan.cluster).parameters
-
-
-def test_docstring_examples():
-    for public in (dbscan, dbscan._inputs, dbscan.cluster, dbscan.instruction_set, dbscan.dbscan):
-        module = inspect.getmodule(public)
-        failed, attempted = doctest.testmod(module)
-        assert failed == 0 < attempted
 
 
 def test_the_instruction_set_can_be_capped():

@@ -60,7 +60,8 @@ def instruction_set() -> str:
 
     Examples
     --------
-    >>> instruction_set() in ("avx512", "avx2", "sse2", "neon")
+    >>> import dbscan
+    >>> dbscan.instruction_set() in ("avx512", "avx2", "sse2", "neon")
     True
     """
     return _core.instruction_set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 import numpy as np
 import sklearn.cluster
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
     Solution = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
+Algorithm: TypeAlias = Literal["auto", "ball_tree", "kd_tree", "brute"]
+
 _FORMAT_VERSION = 2
 _SEARCH_PARAMETERS = ("algorithm", "leaf_size", "metric", "n_jobs", "p")
 
@@ -51,9 +53,6 @@ ENGINE_METRICS = {
 
 class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
     """A drop-in for `sklearn.cluster.DBSCAN`, with `predict`.
-
-    >>> DBSCAN(eps=1.5, min_samples=3).fit([[0, 0], [0, 1], [1, 0], [9, 9]]).labels_
-    array([ 0,  0,  0, -1])
 
     Parameters
     ----------
@@ -90,6 +89,12 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         The number of columns fitted.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if all were strings.
+
+    Examples
+    --------
+    >>> from dbscan import DBSCAN
+    >>> DBSCAN(eps=1.5, min_samples=3).fit_predict([[0, 0], [0, 1], [1, 0], [9, 9]])
+    array([ 0,  0,  0, -1])
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
@@ -101,7 +106,7 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         min_samples: int = 5,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         p: float | None = None,
         n_jobs: int | None = None,
@@ -120,7 +125,28 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         self.scale = scale
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:  # noqa: ARG002
-        """Cluster the rows of `X`, which holds features or precomputed distances."""
+        """Cluster the rows of `X`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Bits
+            One sample a row, or with `metric="precomputed"` a square matrix of distances.
+        y : None
+            It is ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each sample counts towards `min_samples`.
+
+        Returns
+        -------
+        DBSCAN
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> from dbscan import DBSCAN
+        >>> DBSCAN(eps=1, min_samples=3).fit([[0], [9]], sample_weight=[3, 1]).labels_
+        array([ 0, -1])
+        """
         self._validate_params()
         with in_scikit_learns_terms():
             samples = read_samples(self, X, self.metric, reset=True)
@@ -148,9 +174,25 @@ class DBSCAN(sklearn.cluster.DBSCAN):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """For each row, the lowest-numbered cluster with a core sample within eps, or -1.
+        """Give each row the lowest-numbered cluster with a core sample within eps, or -1.
 
-        With `metric="precomputed"`, a row holds distances to the fitted samples.
+        The clusters do not change. The first call builds an index, and later calls reuse it.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or Bits
+            One sample a row, or with `metric="precomputed"` its distances to the fitted samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One label a row.
+
+        Examples
+        --------
+        >>> from dbscan import DBSCAN
+        >>> DBSCAN(eps=1, min_samples=2).fit([[0], [1], [2]]).predict([[2.5], [9]])
+        array([ 0, -1])
         """
         validation.check_is_fitted(self, "labels_")
         with in_scikit_learns_terms():

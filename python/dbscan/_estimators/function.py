@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dbscan._estimators.dbscan import DBSCAN
+from dbscan._estimators.dbscan import DBSCAN, Algorithm
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -19,7 +19,7 @@ def dbscan(
     min_samples: int = 5,
     metric: Any = "minkowski",
     metric_params: dict[str, Any] | None = None,
-    algorithm: str = "auto",
+    algorithm: Algorithm = "auto",
     leaf_size: int = 30,
     p: float | None = 2,
     sample_weight: ArrayLike | None = None,
@@ -43,6 +43,7 @@ def dbscan(
 
     Examples
     --------
+    >>> from dbscan import dbscan
     >>> dbscan([[0], [1], [2], [9]], eps=1, min_samples=3)
     (array([1]), array([ 0,  0,  0, -1]))
     """

@@ -36,12 +36,32 @@ def k_distances(
     threads: int | None = None,
     progress: Progress = False,
 ) -> NDArray[np.float64]:
-    """For each row, the smallest eps at which it is core: 0 among repeats, infinity if never.
+    """Give each row's core distance: the smallest eps at which it is a core point.
 
-    So `k_distances(points, min_pts) <= eps` is exactly the core mask at any eps. The arguments are
-    those of `cluster`, but weights cannot be negative.
+    Without weights, this is the distance to its `min_pts`-th nearest point, itself included. At any
+    eps, `k_distances(points, min_pts) <= eps` is exactly the mask of the core points.
 
-    >>> k_distances([0, 1, 3, 3], min_pts=2)
+    Parameters
+    ----------
+    points
+        As for `cluster`, but not a Dask collection.
+    min_pts
+        As for `cluster`.
+    weights
+        As for `cluster`, but not negative, since a larger eps could then undo a core point.
+    metric, p, period, scale, times, time_eps, groups, nan, threads, progress
+        As for `cluster`.
+
+    Returns
+    -------
+    ndarray of float64
+        One distance a row, in the units of eps. It is 0 for a row with enough exact repeats, and
+        infinity for a row that is core at no eps.
+
+    Examples
+    --------
+    >>> import dbscan
+    >>> dbscan.k_distances([0, 1, 3, 3], min_pts=2)
     array([1., 1., 0., 0.])
     """
     min_pts = check_count(min_pts, "min_pts")
@@ -69,11 +89,28 @@ def sweep(
     threads: int | None = None,
     progress: Progress = False,
 ) -> Sweep:
-    """Count the clusters, core points and noise at many eps, for far less than a run of each.
+    """Count the clusters, the core points and the noise at each of many values of eps.
 
-    The counts are exactly those of `fit`. The options are those of `k_distances`.
+    The counts are exactly those of `fit`. For many values, it takes less time than a run for each.
 
-    >>> sweep([0, 1, 3, 4], [0.5, 1, 2], min_pts=2).n_clusters
+    Parameters
+    ----------
+    points, min_pts
+        As for `k_distances`.
+    eps_values
+        The values to try, in any order.
+    metric, p, period, scale, weights, times, time_eps, groups, nan, threads, progress
+        As for `k_distances`.
+
+    Returns
+    -------
+    Sweep
+        The counts, which print as a table and can be plotted.
+
+    Examples
+    --------
+    >>> import dbscan
+    >>> dbscan.sweep([0, 1, 3, 4], [0.5, 1, 2], min_pts=2).n_clusters
     array([0, 2, 1])
     """
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)

@@ -45,6 +45,9 @@ def hdbscan(
 ) -> NDArray[np.int64]:
     """Cluster points with HDBSCAN, which takes each cluster at its own eps, and return the labels.
 
+    These are the labels of `hierarchy(points, min_pts).select(min_cluster_size)`. Call that for
+    probabilities, outlier scores, a table, plots and `predict`.
+
     Parameters
     ----------
     points
@@ -52,7 +55,8 @@ def hdbscan(
     min_cluster_size
         The fewest rows, or the least weight, that make a cluster.
     min_pts
-        As for `cluster`: a point counts itself. The default is `min_cluster_size`.
+        As for `cluster`. The default is `min_cluster_size`. A point counts itself, as it does in
+        scikit-learn. The `hdbscan` package does not count it, so add 1 to its `min_samples`.
     method, min_eps, max_cluster_size, allow_single_cluster
         As for `Hierarchy.select`.
     metric, p, period, scale, weights, times, time_eps, groups, nan, threads, progress
@@ -63,13 +67,10 @@ def hdbscan(
     ndarray of int64
         One label a row, or -1 for noise. Clusters are numbered in the order of their lowest row.
 
-    See Also
-    --------
-    hierarchy : The same, with probabilities, outlier scores, a table, plots and `predict`.
-
     Examples
     --------
-    >>> hdbscan([0, 0.1, 0.2, 10, 12, 14, 99], min_cluster_size=3)
+    >>> import dbscan
+    >>> dbscan.hdbscan([0, 0.1, 0.2, 10, 12, 14, 99], min_cluster_size=3)
     array([ 0,  0,  0,  1,  1,  1, -1])
     """
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)
@@ -113,7 +114,8 @@ def hierarchy(
 
     Examples
     --------
-    >>> tree = hierarchy([0, 0.1, 0.2, 10, 12, 14, 99], min_pts=2)
+    >>> import dbscan
+    >>> tree = dbscan.hierarchy([0, 0.1, 0.2, 10, 12, 14, 99], min_pts=2)
     >>> tree.cut(eps=1)
     array([ 0,  0,  0, -1, -1, -1, -1])
     >>> tree.select(min_cluster_size=3).labels

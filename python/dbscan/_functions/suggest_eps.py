@@ -81,16 +81,16 @@ def suggest_eps(
     threads: int | None = None,
     plot: bool | Axes = False,
 ) -> float:
-    """Suggest the eps at which DBSCAN comes nearest to the clusters that last in the hierarchy.
+    """Suggest an eps: the one at which DBSCAN comes nearest to the clusters that HDBSCAN finds.
 
     Parameters
     ----------
     points, min_pts
-        As for `cluster`. It raises ValueError if there are too few points for any cluster.
+        As for `k_distances`. Too few points for any cluster raise a ValueError.
     metric, p, period, scale, weights, times, time_eps, groups, nan, threads
         As for `k_distances`.
     plot
-        True to show why in a new Matplotlib figure, or the axes to draw on.
+        True to show the reasons in a new Matplotlib figure, or the axes to draw them on.
 
     Returns
     -------
@@ -100,9 +100,11 @@ def suggest_eps(
 
     Examples
     --------
+    >>> import dbscan
     >>> points = [0, 1, 2, 3, 20, 21, 22, 23]
-    >>> 1 <= suggest_eps(points, min_pts=2) < 17
-    True
+    >>> eps = dbscan.suggest_eps(points, min_pts=2)
+    >>> dbscan.cluster(points, eps, min_pts=2)
+    array([0, 0, 0, 0, 1, 1, 1, 1])
     """
     min_pts = check_count(min_pts, "min_pts")
     settings = check_settings(metric, p, period, nan=nan, threads=threads, scale=scale)

@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 class Bits:
     """Marks integers as packed bits, such as hashes or fingerprints, for "hamming" and "jaccard".
 
+    `len(bits)` is the number of rows, and `bits[rows]` selects some of them.
+
     Parameters
     ----------
     values
-        Integers, with one row of bits in each row. A 1-D array has one integer a row, and Python's
-        own integers count as 64 bits each. An array is not copied.
+        Integers of 8 to 64 bits, with one row of bits in each row. A 1-D array has one integer a
+        row. Signed integers are read as their bits, and Python's own as 64 bits each. An array is
+        not copied.
     n_bits
         How many bits a row has, if the rest are padding and zero. "hamming" divides by it.
 
@@ -67,7 +70,8 @@ class Bits:
 
         Examples
         --------
-        >>> Bits.from_hex(["c3d4e1f0", "C3D4E1F1"])
+        >>> import dbscan
+        >>> dbscan.Bits.from_hex(["c3d4e1f0", "C3D4E1F1"])
         Bits(2 rows of 32 bits)
         """
         if isinstance(hashes, str | bytes):

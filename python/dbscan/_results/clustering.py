@@ -26,7 +26,23 @@ _SIZES_SHOWN = 5
 
 
 class Clustering:
-    """The result of `fit` or `Hierarchy.select`. It is read-only, and can be pickled."""
+    """The result of `fit` or of `Hierarchy.select`. Its arrays are read-only.
+
+    It can be pickled, and later releases will read what this one stores. As with any pickle, load
+    only files that you trust.
+
+    A result from precomputed distances has no `points`, `points_of` or `outlines`, and one from
+    sparse rows or bits has no `outlines`. In both cases the table has no coordinates, and `plot`
+    needs `xy`.
+
+    Examples
+    --------
+    >>> import dbscan
+    >>> dbscan.fit([0, 1, 2, 10, 11, 12, 13, 50], eps=1, min_pts=3)
+    Clustering of 8 points (eps=1, min_pts=3)
+      2 clusters of 3 + 4 points
+      3 core, 4 border, 1 noise
+    """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
 
@@ -66,12 +82,22 @@ class Clustering:
 
     @property
     def probabilities(self) -> NDArray[np.float64]:
-        """From `select`: 1 for a row that stays in its cluster to the end, down to 0 for noise."""
+        """How firmly each row belongs to its cluster. Only `Hierarchy.select` gives these.
+
+        It is 1 for a row that stays until its cluster ends, and 0 for noise. For the other rows it
+        is the eps at which the cluster ends, divided by the eps at which the row leaves it.
+        """
         return self._selection("probabilities").probabilities
 
     @property
     def outlier_scores(self) -> NDArray[np.float64]:
-        """From `select`: each row's GLOSH score, from 0 at a peak of density to 1 far from any."""
+        """Each row's GLOSH outlier score. Only `Hierarchy.select` gives these.
+
+        It runs from 0 at a peak of density to 1 far from any, and is never NaN. It is 1 - a / b,
+        where b is the eps at which the row leaves the last cluster that holds it, and a is the
+        smallest eps that this cluster or any part of it lasts to. A row that is never in a cluster
+        has 1.
+        """
         return self._selection("outlier_scores").outlier_scores
 
     @property
@@ -96,7 +122,24 @@ class Clustering:
         return problem.features.as_given() if problem.features else problem.coordinates.given
 
     def rows_of(self, label: int) -> NDArray[np.intp]:
-        """The row numbers of a cluster, or of the noise for -1, in rising order."""
+        """Give the row numbers of one cluster, or of the noise.
+
+        Parameters
+        ----------
+        label
+            The cluster's number, or -1 for the noise.
+
+        Returns
+        -------
+        ndarray of intp
+            The row numbers, in rising order.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([0, 9, 1], eps=1, min_pts=2).rows_of(0)
+        array([0, 2])
+        """
         label = operator.index(label)
         if not -1 <= label < self.n_clusters:
             raise ValueError(
@@ -106,7 +149,24 @@ class Clustering:
         return self._rows_by_label[end - self._counts[label + 1] : end]
 
     def points_of(self, label: int) -> Any:
-        """The points of a cluster, or of the noise for -1, in row order."""
+        """Give the points of one cluster, or of the noise.
+
+        Parameters
+        ----------
+        label
+            The cluster's number, or -1 for the noise.
+
+        Returns
+        -------
+        ndarray, CSR array or Bits
+            Those rows of `points`, in their order.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> dbscan.fit([[0, 0], [9, 9], [0, 1]], eps=1, min_pts=2).points_of(-1).tolist()
+        [[9, 9]]
+        """
         return self.points[self.rows_of(label)]
 
     def table(self) -> Table:
@@ -115,7 +175,7 @@ class Clustering:
         Returns
         -------
         Table
-            One row a cluster. Precomputed distances give no centres or boxes.
+            One row a cluster. Precomputed distances, sparse rows and bits give no centres or boxes.
 
         Examples
         --------
@@ -127,10 +187,10 @@ class Clustering:
         return tabulate(self._fitted.problem, self.labels, self.core)
 
     def outlines(self, *, concave: bool = False, ratio: float = 0.2) -> Any:
-        """The table as a GeoDataFrame, with a polygon around each cluster (the `geo` extra).
+        """Give the table as a GeoDataFrame, with a polygon around each cluster (the `geo` extra).
 
-        A cluster that crosses the date line or a periodic wall is cut there. One that has no area,
-        such as one or two points, is widened by a tenth of eps. Three columns give a footprint.
+        The result is ready for GeoPandas' `to_file` or `explore`. The points must have two columns,
+        or three, which give the footprint in the first two. The metric cannot be "cosine".
 
         Parameters
         ----------
@@ -144,6 +204,13 @@ class Clustering:
         geopandas.GeoDataFrame
             One row a cluster, in label order. It is in the coordinate system of the points if they
             were geometry. Otherwise it is in EPSG:4326 on the globe, and has no system elsewhere.
+
+        Notes
+        -----
+        - On the globe, the edges are straight in latitude and longitude.
+        - A cluster that crosses the date line or a periodic wall is cut there, into a MultiPolygon.
+        - A cluster with no area, such as one or two points, is widened by a tenth of eps. After
+          HDBSCAN, that is a tenth of the clusters' typical eps.
 
         Examples
         --------
@@ -159,26 +226,39 @@ class Clustering:
         return drawing.outlines(self._fitted.problem, self.table(), hulls, self._fitted.eps / 10)
 
     def predict(self, points: Any, *, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
-        """For each new point, the cluster that it would be a border point of, or -1.
+        """Give each new point the cluster that it would be a border point of, or -1.
 
-        The clusters do not change. With `border="noise"`, only a point that coincides with a core
-        point gets a label. The first call builds an index, and later ones reuse it.
+        The clusters do not change. The first call builds an index and later calls reuse it, so it
+        is cheap to predict one point at a time.
 
-        After `select`, a point gets the label of the nearest fitted row, if it is nearer than the
-        eps at which that row's cluster was born. So a fitted row gets its own label back.
+        After `Hierarchy.select`, a point gets the label of the nearest fitted row, if it is nearer
+        than the eps at which that row's cluster was born.
 
         Parameters
         ----------
         points
-            One point a row, or a single point. With `metric="precomputed"`, each row holds a new
-            point's distances to the fitted rows.
+            One point a row, or a single point. Columns are matched by position, so a table is
+            refused if it has a column that is named like a fitted one at another position.
+
+            With `metric="precomputed"`, each row holds a new point's distances to the fitted rows,
+            dense or sparse. If they are asymmetric, give those from the fitted rows to the new one.
         times, groups
-            One a row. Each is required if it was fitted.
+            One a row. Each is required if it was fitted. A key that was not fitted gives -1, and
+            columns of keys are matched as those of `points` are.
 
         Returns
         -------
         ndarray of int64
             One label for each new point.
+
+        Notes
+        -----
+        - With `border="noise"`, only a point that coincides with a core point gets a label.
+        - The fitted points get their own labels back, except for rows that cannot be told apart
+          from others. These are a row that was ignored only for a missing weight, and zero rows
+          under "cosine", which all get the lowest cluster among them.
+        - A sparse row of distances has no diagonal here, so a fitted point finds itself only if its
+          zero is stored.
 
         Examples
         --------
@@ -191,15 +271,16 @@ class Clustering:
     def nearest(
         self, points: Any, *, times: Any = None, groups: Any = None
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-        """For each point, the cluster of its nearest core point, and how far away that is.
+        """Give each point the cluster of its nearest core point, and the distance to that point.
 
-        Unlike `predict` it has no limit, so it gives noise a cluster, and the distance is an
-        anomaly score. The first call builds an index, and later ones reuse it.
+        Unlike `predict` it looks any distance away, so it gives noise a cluster too, and the
+        distance serves as an anomaly score. Ties are broken as for `border="nearest"`. The first
+        call builds an index, and later calls reuse it.
 
         Parameters
         ----------
         points
-            One point a row, or a single point.
+            As for `predict`.
         times, groups
             One a row. Each is required if it was fitted. Only the core points of the same group,
             and within `time_eps`, then count.
@@ -209,7 +290,8 @@ class Clustering:
         labels : ndarray of int64
             -1 only if no core point counts, or for a row that `nan="noise"` ignores.
         distances : ndarray of float64
-            In the units of eps. It is infinite where the label is -1.
+            The smallest eps at which the two points would be neighbours, or infinity where the
+            label is -1.
 
         Examples
         --------
@@ -222,10 +304,15 @@ class Clustering:
     def plot(
         self, ax: Axes | None = None, *, columns: Sequence[int | str] | None = None, xy: Any = None
     ) -> Axes:
-        """Draw the clusters, with the numbers of the largest (the `plot` extra).
+        """Draw the clusters (the `plot` extra).
 
-        Two or three columns are drawn at their x and y, and places on a map. More are projected
-        onto their two principal axes. The title says if a few far strays are out of view.
+        One column is drawn against the row number. Two or three are drawn at the first two, true to
+        shape, and places on the globe at their longitude and latitude. More columns are projected
+        onto their two principal axes.
+
+        The twelve largest clusters have strong colours and show their numbers. Border points are
+        smaller and paler than core points. Noise is grey crosses underneath, or black ones on top
+        if it is rare. If a few far strays are left out of view, the title counts them.
 
         Parameters
         ----------
@@ -239,6 +326,7 @@ class Clustering:
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------

@@ -24,9 +24,19 @@ _FORMAT_VERSION = 1
 
 
 class Hierarchy:
-    """The result of `dbscan.hierarchy`. Its arrays are read-only, and it can be pickled.
+    """The result of `dbscan.hierarchy`: DBSCAN at every eps.
 
-    None of its methods measures a distance, so each takes a small share of the time of building it.
+    Its methods measure no distances, so each takes a small share of the time of building it. Its
+    arrays are read-only, and it can be pickled.
+
+    Examples
+    --------
+    >>> import dbscan
+    >>> tree = dbscan.hierarchy([0, 1, 2, 4, 20, 22, 24, 70], min_pts=2)
+    >>> tree.core_distances
+    array([ 1.,  1.,  1.,  2.,  2.,  2.,  2., 46.])
+    >>> tree.select(min_cluster_size=3).labels
+    array([ 0,  0,  0,  0,  1,  1,  1, -1])
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
@@ -53,7 +63,7 @@ class Hierarchy:
         return self._problem.settings.metric
 
     def cut(self, eps: float) -> NDArray[np.int64]:
-        """The labels of `cluster(points, eps, min_pts, border="noise")`.
+        """Give the labels at one eps: those of `cluster(points, eps, min_pts, border="noise")`.
 
         Parameters
         ----------
@@ -88,20 +98,25 @@ class Hierarchy:
         min_cluster_size
             The fewest rows, or the least weight, that make a cluster.
         method
-            "eom" takes the clusters that last longest as eps falls (excess of mass). "leaf" takes
-            those that never split, which are smaller and more alike in size.
+            Which clusters to take.
+
+            - "eom" (excess of mass): those that last longest as eps falls.
+            - "leaf": those that never split. They are smaller, and more alike in size.
         min_eps
-            Clusters that part only below this eps stay together.
+            Clusters that part only below this eps stay together. It is scikit-learn's
+            `cluster_selection_epsilon`.
         max_cluster_size
-            "eom" passes over larger clusters, though `min_eps` can still lead to one.
+            "eom" takes the parts of a larger cluster in its place, unless `min_eps` keeps them
+            together. "leaf" ignores it.
         allow_single_cluster
-            Whether all the points, or all of a group, may give just one cluster. That holds only
-            the rows that stay until it ends, or until `min_eps` if that is set.
+            Whether all the points, or all of a group, may give just one cluster. Such a cluster
+            has only the rows that stay until it ends, or until `min_eps` if that is set.
 
         Returns
         -------
         Clustering
-            It has `probabilities` and `outlier_scores` too. Every row of a cluster is core.
+            It has `probabilities` and `outlier_scores` too. Every row of a cluster is core, and its
+            `eps` is NaN.
 
         Examples
         --------
@@ -131,7 +146,7 @@ class Hierarchy:
         return Clustering(fitted)
 
     def spanning_tree(self) -> NDArray[np.void]:
-        """The edges of a minimum spanning tree, or of a forest if some rows never join.
+        """Give the edges of a minimum spanning tree, or of a forest if some rows never join.
 
         Returns
         -------
@@ -148,7 +163,7 @@ class Hierarchy:
         return self._tree.edges
 
     def linkage(self) -> NDArray[np.float64]:
-        """The hierarchy as a linkage matrix, for `scipy.cluster.hierarchy`.
+        """Give the hierarchy as a linkage matrix, for `scipy.cluster.hierarchy`.
 
         Returns
         -------
@@ -189,6 +204,7 @@ class Hierarchy:
         Returns
         -------
         matplotlib.axes.Axes
+            The axes that were drawn on.
 
         Examples
         --------

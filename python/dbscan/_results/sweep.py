@@ -18,10 +18,30 @@ _FORMAT_VERSION = 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep:
-    """The result of `dbscan.sweep`: arrays with one value for each eps, in the order given.
+    """The result of `dbscan.sweep`. Its arrays have one value for each eps, in the order given.
 
-    `largest_share` is the share of all rows that are core points of the largest cluster. It jumps
-    when one cluster swallows others.
+    It prints as a table, and can be pickled.
+
+    Attributes
+    ----------
+    eps
+        The values that were tried.
+    n_clusters, n_core, n_noise
+        The numbers of clusters, of core points and of noise points.
+    largest_share
+        The share of all rows that are core points of the largest cluster. It jumps when one
+        cluster swallows others.
+    unit
+        The unit of eps, such as "metres", or empty if it is that of the points.
+
+    Examples
+    --------
+    >>> import dbscan
+    >>> dbscan.sweep([0, 1, 3, 4], [0.5, 1, 2], min_pts=2)
+             eps  n_clusters        n_core       n_noise  largest_share
+             0.5           0             0             4           0.0%
+               1           2             4             0          50.0%
+               2           1             4             0         100.0%
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
@@ -34,7 +54,25 @@ class Sweep:
     unit: str = ""  # Of eps, if it is not that of the points.
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the counts against eps on `ax`, or on new Matplotlib axes, and return the axes."""
+        """Draw the counts against eps (the `plot` extra).
+
+        Parameters
+        ----------
+        ax
+            The Matplotlib axes to draw on. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import dbscan
+        >>> ax = dbscan.sweep([0, 1, 3, 4], [0.5, 1, 2], min_pts=2).plot()
+        >>> ax.get_xlabel()
+        'eps'
+        """
         from dbscan._plots.eps import plot_sweep
 
         return plot_sweep(self, ax)

@@ -24,7 +24,10 @@ _WIDEST_LINE = 120  # Past this, the extents are left out of the text.
 
 @dataclass(eq=False, repr=False)
 class Table:
-    """A summary with one row a cluster. It is held in label order, and prints largest first.
+    """The result of `Clustering.table`: a summary with one row a cluster.
+
+    Its arrays are in label order. It prints its 20 largest clusters, largest first, as text or as
+    HTML in a notebook. An attribute is None if the fit had nothing to make it from.
 
     Attributes
     ----------
@@ -37,21 +40,32 @@ class Table:
         The corners of the tightest box. Where that crosses the date line or a periodic wall,
         `low` is greater than `high`.
     extent
-        The lengths of that box's sides, in the units of the coordinates.
+        The lengths of that box's sides, in the units of the coordinates: degrees for "geo".
     names
         The name of each axis: that of its column, or else its position.
     central_row
-        The cluster's row that is nearest to its centre, or None if there are no coordinates.
+        The number of the cluster's row that is nearest to its centre: a good example to show.
     radius
-        The distance from the centre to the furthest point in the units of eps, or None likewise.
+        The distance from the centre to the furthest point in the units of eps.
     weight
-        The sum of the weights, or None if there were none.
+        The sum of the weights.
     group
-        The cluster's key, or None if there were no groups. Several columns of keys give tuples.
+        The cluster's key. Several columns of keys give tuples.
     group_names
         The names of the columns of keys, if they came in a table.
     first_time, last_time
-        None if there were no times. Times that had a zone are in UTC.
+        The earliest and the latest time. Times that had a zone are in UTC.
+
+    Examples
+    --------
+    A cluster across the date line:
+
+    >>> import dbscan
+    >>> table = dbscan.fit([[0, 179], [0, -177]], eps=500_000, min_pts=2, metric="geo").table()
+    >>> table.centre.round()
+    array([[   0., -179.]])
+    >>> table.extent
+    array([[0., 4.]])
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
@@ -78,7 +92,9 @@ class Table:
         return len(self.size)
 
     def to_dict(self, *, compact: bool = False) -> dict[str, NDArray[Any]]:
-        """Flat columns in label order, as pandas, Polars and Arrow take them.
+        """Give flat columns in label order, as in `pandas.DataFrame(table.to_dict())`.
+
+        Polars and Arrow take them too.
 
         Parameters
         ----------
