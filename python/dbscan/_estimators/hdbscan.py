@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -30,9 +30,6 @@ _TREES = {"kd_tree": KDTree, "ball_tree": BallTree}
 
 class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
     """A drop-in for `sklearn.cluster.HDBSCAN`, with `predict`. The order of the rows never matters.
-
-    >>> HDBSCAN(min_cluster_size=3).fit([[0], [0.1], [0.2], [10], [12], [14], [99]]).labels_
-    array([ 0,  0,  0,  1,  1,  1, -1])
 
     Parameters
     ----------
@@ -81,6 +78,12 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
         The number of columns fitted.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if all were strings.
+
+    Examples
+    --------
+    >>> from dbscan import HDBSCAN
+    >>> HDBSCAN(min_cluster_size=3).fit_predict([[0], [0.1], [0.2], [10], [12], [14], [99]])
+    array([ 0,  0,  0,  1,  1,  1, -1])
     """
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
@@ -94,12 +97,12 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         alpha: float = 1.0,
-        algorithm: str = "auto",
+        algorithm: Literal["auto", "brute", "kd_tree", "ball_tree"] = "auto",
         leaf_size: int = 40,
         n_jobs: int | None = None,
-        cluster_selection_method: str = "eom",
+        cluster_selection_method: Literal["eom", "leaf"] = "eom",
         allow_single_cluster: bool = False,
-        store_centers: str | None = None,
+        store_centers: Literal["centroid", "medoid", "both"] | None = None,
         copy: bool = True,
     ) -> None:
         super().__init__(
@@ -120,7 +123,27 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
         )
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: ARG002
-        """Cluster the rows of `X`, which holds features or precomputed distances."""
+        """Cluster the rows of `X`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            One sample a row, or with `metric="precomputed"` a square matrix of distances.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        HDBSCAN
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> from dbscan import HDBSCAN
+        >>> model = HDBSCAN(min_cluster_size=3).fit([[0], [1], [2], [20], [22], [24]])
+        >>> model.labels_
+        array([0, 0, 0, 1, 1, 1])
+        """
         self._validate_params()
         min_pts = self.min_samples or self.min_cluster_size
         search = None
@@ -160,7 +183,23 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
         """Give each row the label of the nearest fitted sample, if it is near enough, or else -1.
 
         It must be nearer than the distance at which that sample's cluster parted from the others.
-        With `metric="precomputed"`, a row holds distances to the fitted samples.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            One sample a row, or with `metric="precomputed"` its distances to the fitted samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One label a row. As in `labels_`, -2 marks an infinity and -3 a NaN.
+
+        Examples
+        --------
+        >>> from dbscan import HDBSCAN
+        >>> model = HDBSCAN(min_cluster_size=3).fit([[0], [1], [2], [20], [22], [24]])
+        >>> model.predict([[21], [99]])
+        array([ 1, -1])
         """
         validation.check_is_fitted(self, "labels_")
         metric, search = self._model["metric"], self._model["search"]
@@ -173,9 +212,26 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
     def dbscan_clustering(
         self, cut_distance: float, min_cluster_size: int = 5
     ) -> NDArray[np.int64]:
-        """The labels of DBSCAN with no border points, just below the eps `cut_distance`.
+        """Give DBSCAN's labels at one distance, with no border points, from the fitted hierarchy.
 
-        Clusters of fewer than `min_cluster_size` samples become noise.
+        Parameters
+        ----------
+        cut_distance : float
+            Samples are neighbours if they are less than this far apart.
+        min_cluster_size : int, default=5
+            Clusters with fewer samples become noise.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One label for each fitted sample.
+
+        Examples
+        --------
+        >>> from dbscan import HDBSCAN
+        >>> model = HDBSCAN(min_cluster_size=3).fit([[0], [1], [2], [20], [22], [24]])
+        >>> model.dbscan_clustering(3, min_cluster_size=3)
+        array([ 0,  0,  0, -1, -1, -1])
         """
         validation.check_is_fitted(self, "labels_")
         labels = self._model["hierarchy"].cut(np.nextafter(float(cut_distance), 0))

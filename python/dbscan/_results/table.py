@@ -27,7 +27,8 @@ class Table:
     """The result of `Clustering.table`: a summary with one row a cluster.
 
     Its arrays are in label order. It prints its 20 largest clusters, largest first, as text or as
-    HTML in a notebook. An attribute is None if the fit had nothing to make it from.
+    HTML in a notebook. An attribute is None if the fit had nothing to make it from, except that
+    the centre and the box then have no columns.
 
     Attributes
     ----------
