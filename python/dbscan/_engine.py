@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from dbscan import _core
+from dbscan._caching import cached
 from dbscan._extras import require
-from dbscan._inputs.distances import Graph, bad_distances, malformed_graph
+from dbscan._inputs.distances import Graph, bad_distances
 from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, show
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.problem import Problem
 from dbscan._inputs.selection import SelectionRule
 from dbscan._inputs.settings import DEFAULTS, Settings
+from dbscan._inputs.sparse import malformed_matrix
 from dbscan._inputs.values import check_values
 
 if TYPE_CHECKING:
@@ -146,22 +148,11 @@ def summarise(
     return _call(_core.summarise, problem, None, problem.coordinates.values, labels, core)
 
 
-class NearestCore:
-    """An index of the core points of a clustering, which finds the nearest at any distance."""
+class CoreIndex:
+    """Searches the core points of a clustering. Each kind of search builds its index on first use.
 
-    def __init__(self, fitted: Problem, labels: NDArray[np.int64], core: NDArray[np.bool_]) -> None:
-        points = fitted.coordinates.values
-        self._index = _call(_core.NearestCore, fitted, None, points, labels, core)
-
-    def nearest(
-        self, new: Problem
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
-        """Return that point's label, distance and fitted row; or -1, infinity and -1 for none."""
-        return _call(self._index.nearest, new, None, new.coordinates.values)
-
-
-class Predictor:
-    """An index of the core points of a clustering, which labels new points."""
+    The times and groups of new points must be in the same terms as the fitted ones.
+    """
 
     def __init__(
         self,
@@ -171,36 +162,28 @@ class Predictor:
         labels: NDArray[np.int64],
         core: NDArray[np.bool_],
     ) -> None:
-        points = fitted.coordinates.values
-        self._index = _call(_core.Predictor, fitted, None, points, eps, min_pts, labels, core)
+        self._fitted, self._density, self._solution = fitted, (eps, min_pts), (labels, core)
 
     def predict(self, new: Problem) -> NDArray[np.int64]:
-        """The times and groups of `new` must be in the same terms as the fitted ones."""
-        return _call(self._index.predict, new, None, new.coordinates.values)
+        return _call(self._within_eps.predict, new, None, _rows(new))
 
+    def nearest(self, new: Problem) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Return the label of the nearest and its distance, or -1 and infinity if there is none."""
+        labels, distances, _ = _call(self._at_any_distance.nearest, new, None, _rows(new))
+        return labels, distances
 
-class FeaturePredictor:
-    """One index of sparse rows or bits, which does the work of `Predictor` and of `NearestCore`."""
+    @cached
+    def _within_eps(self) -> Any:
+        fitted = self._fitted
+        kind = _core.FeaturePredictor if fitted.features else _core.Predictor
+        return _call(kind, fitted, None, _rows(fitted), *self._density, *self._solution)
 
-    def __init__(
-        self,
-        fitted: Problem,
-        eps: float,
-        min_pts: int,
-        labels: NDArray[np.int64],
-        core: NDArray[np.bool_],
-    ) -> None:
-        self._index = _call(
-            _core.FeaturePredictor, fitted, None, fitted.data, eps, min_pts, labels, core
-        )
-
-    def predict(self, new: Problem) -> NDArray[np.int64]:
-        return _call(self._index.predict, new, None, new.data)
-
-    def nearest(
-        self, new: Problem
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
-        return _call(self._index.nearest, new, None, new.data)
+    @cached
+    def _at_any_distance(self) -> Any:
+        fitted = self._fitted
+        if fitted.features:  # One index of these does both searches.
+            return self._within_eps
+        return _call(_core.NearestCore, fitted, None, _rows(fitted), *self._solution)
 
 
 class PrecomputedPredictor:
@@ -246,7 +229,7 @@ def _explain(refusal: ValueError, problem: Problem) -> Exception:
     except InputError as error:
         return error
     if isinstance(problem.data, Graph):
-        return malformed_graph(refusal)
+        return malformed_matrix(refusal)
     argument, _, reason = str(refusal).partition(" ")
     return InputValueError(argument, reason) if argument == "points" else ValueError(*refusal.args)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan._inputs.arrays import packed, read_array, stack_vectors
-from dbscan._inputs.errors import InputTypeError, InputValueError, show
+from dbscan._inputs.errors import InputTypeError, InputValueError, count_of, show
 from dbscan._inputs.settings import check_count
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class Bits:
         return Bits(np.atleast_2d(self.values[rows]), self.n_bits)
 
     def __repr__(self) -> str:
-        return f"Bits({len(self):,} row{'' if len(self) == 1 else 's'} of {self.n_bits:,} bits)"
+        return f"Bits({count_of(len(self), 'row')} of {count_of(self.n_bits, 'bit')})"
 
     def __reduce__(self) -> tuple[type[Bits], tuple[NDArray[Any], int]]:
         return Bits, (self.values, self.n_bits)

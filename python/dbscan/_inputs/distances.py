@@ -18,6 +18,7 @@ from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.names import is_reordered
 from dbscan._inputs.points import check_rows
+from dbscan._inputs.sparse import checked_copy, csr_structure, malformed_matrix
 from dbscan._inputs.values import missing_value
 
 if TYPE_CHECKING:
@@ -84,10 +85,6 @@ def bad_distances(fault: str, row: int, column: int) -> InputValueError:
     )
 
 
-def malformed_graph(cause: object) -> InputValueError:
-    return InputValueError("points", f"is a malformed sparse matrix: {cause}")
-
-
 def _check_shape(shape: tuple[int, ...], fitted_rows: int | None) -> None:
     if fitted_rows is None and (len(shape) != 2 or shape[0] != shape[1]):
         raise InputValueError(
@@ -113,30 +110,11 @@ def _as_reals(given: Any) -> NDArray[Any]:
     return reals
 
 
-def checked_copy(matrix: Any) -> Any:
-    """A sparse matrix that is safe to convert. SciPy's conversions do not check their input."""
-    try:
-        matrix = matrix.copy()  # The check may write.
-        if hasattr(matrix, "check_format"):
-            matrix.check_format(full_check=True)
-    except ValueError as error:
-        raise malformed_graph(error) from error
-    return matrix
-
-
-def csr_structure(matrix: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The row pointers and column indices of a CSR matrix, in one type that the engine reads."""
-    index = np.int32 if matrix.indptr.dtype == matrix.indices.dtype == np.int32 else np.int64
-    if len(matrix.indptr) != matrix.shape[0] + 1:
-        raise malformed_graph(f"{matrix.shape[0]} rows have {len(matrix.indptr)} row pointers")
-    return packed(matrix.indptr, index), packed(matrix.indices, index)
-
-
 def _as_graph(matrix: Any) -> Graph:
     """A CSR matrix goes straight to the engine, which checks its structure without a copy."""
     if matrix.format != "csr":
         matrix = checked_copy(matrix)
         entries, matrix = matrix.nnz if matrix.format == "coo" else 0, matrix.tocsr()
         if matrix.nnz < entries:  # SciPy has added them up.
-            raise malformed_graph("it stores a pair twice; keep one distance for each pair")
+            raise malformed_matrix("it stores a pair twice; keep one distance for each pair")
     return Graph(*csr_structure(matrix), packed(_as_reals(matrix.data)))

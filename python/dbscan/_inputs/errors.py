@@ -100,5 +100,9 @@ def show(value: object) -> str:
     return str(value) if isinstance(value, np.number) else reprlib.repr(value)
 
 
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _join(phrase: Phrase, word: Callable[[Option], str]) -> str:
     return "".join(part if isinstance(part, str) else word(part) for part in phrase)

@@ -8,10 +8,10 @@ import numpy as np
 
 from dbscan._inputs.arrays import Array, as_numbers, is_large, is_sparse, packed
 from dbscan._inputs.bits import Bits
-from dbscan._inputs.distances import checked_copy, csr_structure, malformed_graph
 from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.points import Coordinates, check_new_points, check_points, check_rows
 from dbscan._inputs.settings import SHARES, SPARSE_METRICS, Settings
+from dbscan._inputs.sparse import checked_copy, csr_structure, malformed_matrix
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -131,7 +131,7 @@ def _from_sparse(matrix: Any, shape_if_flat: tuple[int, int]) -> Features:
         raise InputValueError("points", "has integers beyond 2**53, which float64 would round")
     indptr, indices = csr_structure(matrix)
     if indices.shape != values.shape or values.ndim != 1:
-        raise malformed_graph(f"it has {indices.size} column indices for {values.size} values")
+        raise malformed_matrix(f"it has {indices.size} column indices for {values.size} values")
     real = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
     return Features("sparse", (indptr, indices, packed(values, real)), *matrix.shape)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan._extras import require
+from dbscan._inputs.errors import count_of
 from dbscan._plots.view import frame
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def plot_clustering(
     if len(sizes) > 1:
         _add_numbers(ax, plane, labels, largest)
 
-    title = f"{len(sizes):,} cluster{'' if len(sizes) == 1 else 's'}, {n_noise:,} noise"
+    title = f"{count_of(len(sizes), 'cluster')}, {n_noise:,} noise"
     ax.set_title(title + (f"; {hidden:,} out of view" if hidden else ""))
     ax.set_xlabel(plane.names[0], parse_math=False)
     ax.set_ylabel(plane.names[1], parse_math=False)

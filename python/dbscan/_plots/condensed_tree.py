@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dbscan._inputs.errors import count_of
 from dbscan._plots.clusters import axes_or_new, cluster_colours
 from dbscan._plots.eps import label_eps
 
@@ -26,8 +27,7 @@ _GREY = (0.8, 0.8, 0.8)
 def plot_condensed_tree(tree: CondensedTree, unit: str, ax: Axes | None) -> Axes:
     ax, clusters = axes_or_new(ax), tree.clusters
     counts = np.bincount(tree.labels + 1, minlength=1)
-    plural = "" if len(counts) == 2 else "s"
-    ax.set_title(f"{len(counts) - 1:,} cluster{plural} selected, {counts[0]:,} noise")
+    ax.set_title(f"{count_of(len(counts) - 1, 'cluster')} selected, {counts[0]:,} noise")
     ax.set(xlabel="rows" if tree.weights is None else "weight", ylabel="eps", yscale="log")
     ax.xaxis.set_major_formatter("{x:,.10g}")
     if len(clusters) == 0:

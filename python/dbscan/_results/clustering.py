@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dbscan._caching import cached
 from dbscan._extras import require
-from dbscan._inputs.errors import InputValueError, Option, show
+from dbscan._inputs.errors import InputValueError, Option, count_of, show
 from dbscan._inputs.settings import as_float
-from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted, Selection, read_only
 from dbscan._results.predict import Predictor, SelectionPredictor
 from dbscan._results.statistics import tabulate
@@ -412,7 +412,3 @@ class Clustering:
     @cached
     def _predictor(self) -> Predictor:
         return (SelectionPredictor if self._fitted.selection else Predictor)(self._fitted)
-
-
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

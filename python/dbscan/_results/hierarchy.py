@@ -8,8 +8,9 @@ import numpy as np
 
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, SelectionRows, SpanningTree
+from dbscan._inputs.errors import count_of
 from dbscan._inputs.selection import Method, SelectionRule, check_rule
-from dbscan._results.clustering import Clustering, count_of
+from dbscan._results.clustering import Clustering
 from dbscan._results.condensed import CondensedTree
 from dbscan._results.fitted import Fitted, Selection, problem_from_state, problem_state, read_only
 from dbscan._results.stored import check_format

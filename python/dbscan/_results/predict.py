@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dbscan import _engine
+from dbscan._caching import cached
 from dbscan._inputs.distances import distances_at
 from dbscan._inputs.new_rows import NewRows, check_new_rows
 from dbscan._inputs.problem import Problem
-from dbscan._results.caching import cached
 from dbscan._results.fitted import Fitted
 
 if TYPE_CHECKING:
@@ -19,18 +19,16 @@ if TYPE_CHECKING:
 
 
 class Predictor:
+    """Checks new points against what was fitted, and searches the core points for them."""
+
     def __init__(self, fitted: Fitted) -> None:
         self._fitted = fitted
         # One index, and another only if new times need a finer type than the fitted ones.
-        self._indexes: dict[Any, Any] = {}
-        self._nearest_indexes: dict[Any, Any] = self._indexes if fitted.problem.features else {}
+        self._indexes: dict[Any, _engine.CoreIndex | _engine.PrecomputedPredictor] = {}
 
     def predict(self, points: Any, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
         new, problem, unmatched = self._check(points, times, groups)
-        key = problem.times and problem.times.values.dtype
-        if key not in self._indexes:
-            self._indexes[key] = self._build_index(problem)
-        labels: NDArray[np.int64] = self._indexes[key].predict(new)
+        labels = self._index(problem).predict(new)
         if unmatched is not None:
             labels[unmatched] = -1
         return labels
@@ -39,18 +37,12 @@ class Predictor:
         self, points: Any, times: Any = None, groups: Any = None
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         new, problem, unmatched = self._check(points, times, groups)
-        fitted, key = self._fitted, problem.times and problem.times.values.dtype
-        if fitted.precomputed:
-            self.predict(points, times, groups)  # It judges negative values by the fitted eps.
-            labels, distances = _nearest_column(fitted._replace(problem=problem), new)
+        index = self._index(problem)
+        if isinstance(index, _engine.CoreIndex):
+            labels, distances = index.nearest(new)
         else:
-            if key not in self._nearest_indexes:
-                self._nearest_indexes[key] = (
-                    self._build_index(problem)
-                    if problem.features
-                    else _engine.NearestCore(problem, fitted.labels, fitted.core)
-                )
-            labels, distances, _ = self._nearest_indexes[key].nearest(new)
+            index.predict(new)  # This refuses negative distances, with the tolerance of the fit.
+            labels, distances = _nearest_column(self._fitted._replace(problem=problem), new)
         if unmatched is not None:
             labels[unmatched], distances[unmatched] = -1, np.inf
         return labels, distances
@@ -59,12 +51,17 @@ class Predictor:
         problem, eps, names = self._fitted.problem, self._fitted.eps, self._fitted.names
         return check_new_rows(points, times, groups, problem, eps, names, lambda: self._code_of_key)
 
-    def _build_index(self, problem: Problem) -> Any:
-        _, eps, min_pts, labels, core, _, precomputed, _ = self._fitted
-        if precomputed:
-            return _engine.PrecomputedPredictor(problem, eps, labels, precomputed)
-        kind = _engine.FeaturePredictor if problem.features else _engine.Predictor
-        return kind(problem, eps, min_pts, labels, core)
+    def _index(self, problem: Problem) -> _engine.CoreIndex | _engine.PrecomputedPredictor:
+        fitted, key = self._fitted, problem.times and problem.times.values.dtype
+        if key not in self._indexes:
+            self._indexes[key] = (
+                _engine.PrecomputedPredictor(problem, fitted.eps, fitted.labels, fitted.precomputed)
+                if fitted.precomputed
+                else _engine.CoreIndex(
+                    problem, fitted.eps, fitted.min_pts, fitted.labels, fitted.core
+                )
+            )
+        return self._indexes[key]
 
     @cached
     def _code_of_key(self) -> dict[Any, int]:
@@ -80,7 +77,7 @@ class SelectionPredictor(Predictor):
         super().__init__(fitted)
         self._largest_eps = np.append(fitted.selection.largest_eps, 0)
         self._labels = np.append(fitted.labels, -1)
-        # Where each row is a cluster of its own, a predictor's labels are rows.
+        # With each row labelled by its own number, a predictor tells which row it has found.
         problem = fitted.problem
         # A row that was ignored for its weight must not hide the others in the same place.
         usable = np.isfinite(np.ones(problem.rows) if problem.weights is None else problem.weights)
@@ -108,7 +105,11 @@ class SelectionPredictor(Predictor):
 
 
 def _nearest_column(fitted: Fitted, new: Problem) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """For precomputed distances: the nearest border rule with no limit, and rows for labels."""
+    """The label of the core point at the least of each row of distances, and that distance.
+
+    The engine finds it by the nearest border rule at the largest eps. Each fitted row has its own
+    number as its label there, so the answer is the column.
+    """
     assert fitted.precomputed is not None
     state = fitted.precomputed._replace(core_clusters=np.where(fitted.core, fitted.labels, -1))
     problem = _with_border(fitted, "nearest").problem
