@@ -251,7 +251,7 @@ def _call_with_bar(
 
 
 def _options(problem: Problem, progress: Callable[[float], object] | None) -> _core.Options:
-    _, _, settings, weights, times, groups = problem
+    _, _, settings, weights, times, groups, _ = problem
     if weights is None and times is None and groups is None and progress is None:
         return _shared_options(settings)
     options = _new_options(settings)

@@ -44,7 +44,7 @@ def hierarchy_by_scikit_learn(
     core_distances[rows] = 0
     problem = Problem(None, X.shape[0], check_settings("precomputed"))
     min_pts = parameters["min_samples"] or parameters["min_cluster_size"]
-    return Hierarchy(problem, (), min_pts, SpanningTree(core_distances, edges))
+    return Hierarchy(problem, min_pts, SpanningTree(core_distances, edges))
 
 
 class NearestRows(NamedTuple):

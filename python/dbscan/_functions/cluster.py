@@ -8,7 +8,7 @@ import numpy as np
 
 from dbscan import _engine
 from dbscan._extras import require
-from dbscan._inputs.arrays import column_names, is_dask
+from dbscan._inputs.arrays import is_dask
 from dbscan._inputs.points import is_ready
 from dbscan._inputs.problem import check_problem
 from dbscan._inputs.settings import (
@@ -210,5 +210,4 @@ def fit(
     settings = check_settings(metric, p, period, border, min_cluster_size, nan, threads, scale)
     eps, min_pts = settings.check_eps(eps), check_count(min_pts, "min_pts")
     problem = check_problem(points, eps, settings, weights, times, time_eps, groups, keep_keys=True)
-    names = column_names(points) if settings.metric == "precomputed" else ()
-    return Clustering(Fitted.solve(problem, eps, min_pts, names, progress))
+    return Clustering(Fitted.solve(problem, eps, min_pts, progress))

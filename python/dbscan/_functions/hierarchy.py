@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from dbscan import _engine
-from dbscan._inputs.arrays import column_names
 from dbscan._inputs.problem import check_search
 from dbscan._inputs.selection import Method, check_rule
 from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
@@ -125,5 +124,4 @@ def hierarchy(
     min_pts = check_count(min_pts, "min_pts")
     problem = check_search(points, settings, weights, times, time_eps, groups, keep_keys=True)
     tree = _engine.hierarchy(problem, min_pts, progress)
-    names = column_names(points) if settings.metric == "precomputed" else ()
-    return Hierarchy(*own_copy(problem, names), min_pts, tree)
+    return Hierarchy(own_copy(problem), min_pts, tree)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -32,11 +32,10 @@ def check_new_rows(
     groups: Any,
     fitted: Problem,
     eps: float,
-    names: Sequence[str],
     code_of_key: Callable[[], Mapping[Any, int]],
 ) -> NewRows:
-    """`names` are those of the fitted columns, and `code_of_key` gives the fitted groups."""
-    settings = fitted.settings
+    """`code_of_key` gives the fitted groups, and is called only if there are any."""
+    settings, names = fitted.settings, fitted.names
     data: Any
     if isinstance(fitted.data, Coordinates):
         data = check_new_points(points, fitted.data, settings, eps)

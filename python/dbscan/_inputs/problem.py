@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dbscan._inputs.arrays import one_a_row, packed, read_numbers
+from dbscan._inputs.arrays import column_names, one_a_row, packed, read_numbers
 from dbscan._inputs.distances import Graph, check_distances
 from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.features import Features, are_features, check_features
@@ -32,6 +32,7 @@ class Problem(NamedTuple):
     weights: NDArray[np.float64] | None = None
     times: Times | None = None
     groups: Groups | None = None
+    names: tuple[str, ...] = ()  # Of the columns, if they have any.
 
     @property
     def coordinates(self) -> Coordinates:
@@ -74,14 +75,15 @@ def check_problem(
     data: Coordinates | Features | Graph | NDArray[Any]
     if settings.metric == "precomputed":
         data, rows = check_distances(points)
+        names = column_names(points)
     elif are_features(points, settings):
         data = check_features(points, settings)
-        rows = data.rows
+        rows, names = data.rows, data.names
     else:
         data = check_points(points, settings)
-        rows = len(data.values)
+        rows, names = len(data.values), data.names
     if weights is times is time_eps is groups is None:
-        return _in_units_of_eps(Problem(data, rows, settings), eps)
+        return _in_units_of_eps(Problem(data, rows, settings, None, None, None, names), eps)
 
     check_indexes({"points": points, "weights": weights, "times": times, "groups": groups})
     if weights is not None:
@@ -91,7 +93,7 @@ def check_problem(
     )
     if missing is not None:  # Integers have no NaN, so the weight makes the engine ignore the row.
         weights = np.where(missing, np.nan, 1.0 if weights is None else weights)
-    return _in_units_of_eps(Problem(data, rows, settings, weights, times, groups), eps)
+    return _in_units_of_eps(Problem(data, rows, settings, weights, times, groups, names), eps)
 
 
 def _in_units_of_eps(problem: Problem, eps: float | None) -> Problem:

@@ -40,26 +40,21 @@ class Fitted(NamedTuple):
     min_pts: int
     labels: NDArray[np.int64]
     core: NDArray[np.bool_]
-    names: tuple[str, ...] = ()  # Of the columns, if they had any.
     precomputed: PrecomputedState | None = None  # Kept in place of precomputed distances.
     selection: Selection | None = None
 
     @classmethod
-    def solve(
-        cls, problem: Problem, eps: float, min_pts: int, names: tuple[str, ...], progress: Progress
-    ) -> Fitted:
-        """`names` label precomputed distances. Coordinates carry their own."""
+    def solve(cls, problem: Problem, eps: float, min_pts: int, progress: Progress) -> Fitted:
         if problem.settings.metric == "precomputed":
             labels, core, state = _engine.fit_precomputed(problem, eps, min_pts, progress)
         else:
             core, state = np.empty(problem.rows, dtype=bool), None
             labels = _engine.cluster(problem, eps, min_pts, core, progress)
-        problem, names = own_copy(problem, names)
-        return cls(problem, eps, min_pts, read_only(labels), read_only(core), names, state)
+        return cls(own_copy(problem), eps, min_pts, read_only(labels), read_only(core), state)
 
     def to_state(self) -> dict[str, Any]:
         """Every later release must read this. A change of name or meaning needs a new version."""
-        return problem_state(self.problem, self.names) | {
+        return problem_state(self.problem) | {
             "version": _FORMAT_VERSION,
             "eps": self.eps,
             "min_pts": self.min_pts,
@@ -83,34 +78,30 @@ class Fitted(NamedTuple):
             state["min_pts"],
             read_only(state["labels"]),
             read_only(state["core"]),
-            state["names"],
             state["precomputed"] and PrecomputedState(**state["precomputed"]),
             selection,
         )
 
 
-def own_copy(problem: Problem, names: tuple[str, ...]) -> tuple[Problem, tuple[str, ...]]:
-    """A problem that shares no memory with the caller, and the names of its columns.
-
-    Precomputed distances are not kept, and `names` are theirs. Coordinates carry their own.
-    """
-    data, rows, settings, weights, times, groups = problem
+def own_copy(problem: Problem) -> Problem:
+    """A problem that shares no memory with the caller. Precomputed distances are not kept."""
+    data, rows, settings, weights, times, groups, names = problem
     kept: Coordinates | Features | None = None
     if isinstance(data, Coordinates):
         values = read_only(data.values) if settings.scale else _own(data.values)  # Scaling copies.
         given = values if data.given is data.values else _own(data.given)
-        kept, names = Coordinates(values, given, *data[2:]), data.names
+        kept = Coordinates(values, given, *data[2:])
     elif isinstance(data, Features):
-        kept, names = data._replace(arrays=tuple(map(_own, data.arrays))), data.names
+        kept = data._replace(arrays=tuple(map(_own, data.arrays)))
     weights = None if weights is None else _own(weights)
     times = times and times._replace(values=_own(times.values))
     groups = groups and groups._replace(codes=_own(groups.codes))
-    return Problem(kept, rows, settings, weights, times, groups), names
+    return Problem(kept, rows, settings, weights, times, groups, names)
 
 
-def problem_state(problem: Problem, names: tuple[str, ...]) -> dict[str, Any]:
+def problem_state(problem: Problem) -> dict[str, Any]:
     """Arrays, built-in values and the caller's group keys: none of this package's types."""
-    data, _, settings, weights, times, groups = problem
+    data, _, settings, weights, times, groups, names = problem
     points = data if isinstance(data, Coordinates) else None
     return {
         "settings": settings._asdict(),
@@ -140,6 +131,7 @@ def problem_from_state(state: dict[str, Any], rows: int) -> Problem:
         state["weights"],
         times and Times(**times),
         groups and Groups(**groups),
+        names,
     )
 
 

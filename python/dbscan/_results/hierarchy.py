@@ -42,10 +42,8 @@ class Hierarchy:
 
     __module__ = "dbscan"  # Pickles name the class by its public path.
 
-    def __init__(
-        self, problem: Problem, names: tuple[str, ...], min_pts: int, tree: SpanningTree
-    ) -> None:
-        self._problem, self._names, self._min_pts = problem, names, min_pts
+    def __init__(self, problem: Problem, min_pts: int, tree: SpanningTree) -> None:
+        self._problem, self._min_pts = problem, min_pts
         self._tree = SpanningTree(*map(read_only, tree))
 
     @property
@@ -140,7 +138,6 @@ class Hierarchy:
             self.min_pts,
             read_only(labels),
             read_only(labels >= 0),
-            self._names,
             self._every_row_a_cluster() if self.metric == "precomputed" else None,
             Selection(rule.min_cluster_size, *arrays),
         )
@@ -236,13 +233,13 @@ class Hierarchy:
     def __getstate__(self) -> dict[str, Any]:
         """Every later release must read this. A change of name or meaning needs a new version."""
         own = {"version": _FORMAT_VERSION, "min_pts": self.min_pts, **self._tree._asdict()}
-        return own | problem_state(self._problem, self._names)
+        return own | problem_state(self._problem)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format("Hierarchy", state["version"], _FORMAT_VERSION)
         self._tree = SpanningTree(read_only(state["core_distances"]), read_only(state["edges"]))
         self._problem = problem_from_state(state, len(self.core_distances))
-        self._names, self._min_pts = state["names"], state["min_pts"]
+        self._min_pts = state["min_pts"]
 
     def _every_row_a_cluster(self) -> PrecomputedState:
         """With this state, predicting from distances finds the nearest fitted row."""

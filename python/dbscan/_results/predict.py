@@ -48,8 +48,8 @@ class Predictor:
         return labels, distances
 
     def _check(self, points: Any, times: Any, groups: Any) -> NewRows:
-        problem, eps, names = self._fitted.problem, self._fitted.eps, self._fitted.names
-        return check_new_rows(points, times, groups, problem, eps, names, lambda: self._code_of_key)
+        problem, eps = self._fitted.problem, self._fitted.eps
+        return check_new_rows(points, times, groups, problem, eps, lambda: self._code_of_key)
 
     def _index(self, problem: Problem) -> _engine.CoreIndex | _engine.PrecomputedPredictor:
         fitted, key = self._fitted, problem.times and problem.times.values.dtype

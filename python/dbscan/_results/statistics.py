@@ -21,7 +21,7 @@ _PLACES = ("centre", "low", "high", "extent")
 
 
 def tabulate(problem: Problem, labels: NDArray[np.int64], core: NDArray[np.bool_]) -> Table:
-    points, rows, settings, weights, times, groups = problem
+    points, rows, settings, weights, times, groups, names = problem
     if isinstance(points, Coordinates):
         found = _in_callers_units(problem, labels, core)
         on_globe = GLOBE_AXES[: points.values.shape[1]] if settings.metric in SPHERES else ()
@@ -32,7 +32,7 @@ def tabulate(problem: Problem, labels: NDArray[np.int64], core: NDArray[np.bool_
             found["low"],
             found["high"],
             found["extent"],
-            names=points.names or on_globe,
+            names=names or on_globe,
             central_row=found["central_row"],
             radius=found["radius"],
         )
