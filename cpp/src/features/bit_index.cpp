@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/mask.hpp"
@@ -29,7 +30,7 @@ void fold(std::span<const std::uint64_t> words, std::span<std::uint64_t> folded)
 /// The number of words to fold the rows into. Fewer scan faster, but pass more pairs.
 std::size_t best_folded_width(const BitRows& table, std::span<const Row> rows, double radius) {
   constexpr double words_per_measured_pair = 600;
-  constexpr double share_of_nearest_pairs = 0.002;
+  constexpr double share_of_nearest_pairs = 0.01;
   if (table.width() == 1 || rows.size() < 256) return table.width();
   const auto pairs = sample_pairs(rows.size(), std::min<std::size_t>(rows.size() / 2, 8192));
   if (radius == HUGE_VAL) {
@@ -86,9 +87,30 @@ class BitIndex final : public CandidateIndex {
                     });
   }
 
+  // All queries scan one tile while it is in the cache. But each starts in the tile of rows with
+  // about as many set bits as its own, in small steps, so that a wide radius can shrink early.
   void search(const MetricRows& rows, std::span<Query> queries,
               const VisitCandidates& visit) const override {
-    scan(static_cast<const BitRows&>(rows), queries, rows_.size(), visit);
+    const auto& from = static_cast<const BitRows&>(rows);
+    const std::vector<std::uint64_t> folded = fold_queries(from, queries);
+    const auto scan_for = [&](std::size_t i, std::size_t first, std::size_t last) {
+      scan(queries[i], &folded[i * width_], from.set_bits(queries[i].row), first,
+           std::min(last, rows_.size()), visit);
+    };
+    std::array<std::size_t, queries_per_search> homes;
+    for (std::size_t i = 0; i < queries.size(); ++i) {
+      const auto alike = std::ranges::lower_bound(rows_, from.set_bits(queries[i].row), {},
+                                                  [&](Row row) { return table_.set_bits(row); });
+      homes[i] = static_cast<std::size_t>(alike - rows_.begin()) / tile_ * tile_;
+      for (std::size_t done = 0, next = 32; done < tile_; done = std::exchange(next, 2 * next)) {
+        scan_for(i, homes[i] + done, homes[i] + next);
+      }
+    }
+    for (std::size_t first = 0; first < rows_.size(); first += tile_) {
+      for (std::size_t i = 0; i < queries.size(); ++i) {
+        if (first != homes[i]) scan_for(i, first, first + tile_);
+      }
+    }
   }
 
   void for_pairs(Team& team, const VisitCandidates& visit) const override {
@@ -102,7 +124,13 @@ class BitIndex final : public CandidateIndex {
     team.for_ranges(rows_.size(), queries_per_search, [&](std::size_t first, std::size_t last) {
       std::array<Query, queries_per_search> queries;
       for (std::size_t i = first; i < last; ++i) queries[i - first] = {rows_[i], radius_};
-      scan(table_, std::span(queries).first(last - first), first, visit);
+      const auto folded = fold_queries(table_, std::span(queries).first(last - first));
+      for (std::size_t start = 0; start < last; start += tile_) {
+        for (std::size_t i = 0; i < last - first; ++i) {
+          scan(queries[i], &folded[i * width_], table_.set_bits(queries[i].row), start,
+               std::min(start + tile_, first + i), visit);
+        }
+      }
     });
   }
 
@@ -118,33 +146,28 @@ class BitIndex final : public CandidateIndex {
     for (const Row row : rows) rows_[starts[table_.set_bits(row)]++] = row;
   }
 
-  /// Query i scans the positions below `end + i`. All queries scan one tile while it is in the
-  /// cache. The first tiles are small, so that an infinite radius can shrink early.
-  void scan(const BitRows& from, std::span<Query> queries, std::size_t end,
-            const VisitCandidates& visit) const {
+  [[nodiscard]] std::vector<std::uint64_t> fold_queries(const BitRows& from,
+                                                        std::span<const Query> queries) const {
     std::vector<std::uint64_t> folded(queries.size() * width_);
     for (std::size_t i = 0; i < queries.size(); ++i) {
       fold(from.words(queries[i].row), std::span(folded).subspan(i * width_, width_));
     }
-    const std::size_t last_end = std::min(end + queries.size() - 1, rows_.size());
+    return folded;
+  }
+
+  /// Scans the positions [first, last), which lie in one tile. `own` is the query's set bits.
+  void scan(Query& query, const std::uint64_t* folded, std::size_t own, std::size_t first,
+            std::size_t last, const VisitCandidates& visit) const {
+    if (query.radius < 0 || first >= last) return;
+    const std::size_t most = table_.set_bits(rows_[last - 1]);
+    const std::size_t limit = table_.most_differing(query.radius, own + most);
+    if (most + limit < own || own + limit < table_.set_bits(rows_[first])) return;
     std::array<Position, longest_tile + 1> found;
-    for (std::size_t first = 0, last = 0; first < last_end; first = last) {
-      last = std::min(first + std::clamp<std::size_t>(first, 32, tile_), last_end);
-      const std::size_t fewest = table_.set_bits(rows_[first]);
-      const std::size_t most = table_.set_bits(rows_[last - 1]);
-      for (std::size_t i = 0; i < queries.size(); ++i) {
-        if (queries[i].radius < 0 || end + i <= first) continue;
-        const std::size_t own = from.set_bits(queries[i].row);
-        const std::size_t limit = table_.most_differing(queries[i].radius, own + most);
-        if (own + limit < fewest || most + limit < own) continue;
-        const BitScan tile{&folded[i * width_],     planes_.data(), stride_, width_, first,
-                           std::min(last, end + i), limit};
-        const std::span near(found.data(), kernels_.near_bits(tile, found.data()));
-        if (near.empty()) continue;
-        for (Position& position : near) position = rows_[position];
-        visit(queries[i], near);
-      }
-    }
+    const BitScan tile{folded, planes_.data(), stride_, width_, first, last, limit};
+    const std::span near(found.data(), kernels_.near_bits(tile, found.data()));
+    if (near.empty()) return;
+    for (Position& position : near) position = rows_[position];
+    visit(query, near);
   }
 
   const FeatureKernels& kernels_ = best_feature_kernels();

@@ -6,6 +6,7 @@
 
 #include "base/mask.hpp"
 #include "features/postings.hpp"
+#include "features/query_vector.hpp"
 #include "simd/feature_kernels.hpp"
 
 namespace dbscan::detail {
@@ -13,8 +14,9 @@ namespace {
 
 // Rough costs in cycles, which only steer the choice between two ways to search.
 constexpr double cost_of_posting = 4;
-constexpr double cost_of_pair = 100;
-constexpr double cost_of_term = 8;
+constexpr double cost_of_pair = 60;
+constexpr double cost_of_term_in_product = 3;
+constexpr double cost_of_term_in_formula = 16;
 
 /// Searches the postings for one query after another, on one thread.
 ///
@@ -29,16 +31,16 @@ class Searcher {
         kernels_(kernels),
         from_(from),
         visit_(visit),
-        is_reported_((postings.rows.size() / 64) + 1) {}
+        is_settled_((postings.rows.size() / 64) + 1) {}
 
-  /// Searches the positions below `end`.
+  /// Searches the positions below `end`. That is all of them, or else the query's own position.
   void search(Query& query, Position end) {
     query_ = &query;
     end_ = end;
     terms_ = postings_.vocabulary.terms(from_, query.row, workspace_);
     length_ = from_.filter_length(query.row);
     error_ = cosine_error(from_.entries(query.row).columns.size());
-    measured_ = 0;
+    multiplied_ = reported_ = measured_ = 0;
     update_bound();
 
     if (!terms_.empty() && !scan_prefix()) accumulate();
@@ -46,8 +48,9 @@ class Searcher {
     if (&from_ != &postings_.table && !from_.coincides_with_repeats(query.row)) report_zero_rows();
     report_short_rows();
     flush();
-    for (const Position position : reported_) is_reported_[position / 64] = 0;
-    reported_.clear();
+    for (const Position position : settled_) is_settled_[position / 64] = 0;
+    settled_.clear();
+    vector_.clear();
   }
 
  private:
@@ -69,21 +72,30 @@ class Searcher {
     return static_cast<float>(std::clamp(least_, -2.0, 2.0));
   }
 
-  /// How many pairs can be measured for the cost of `accumulate`.
-  [[nodiscard]] double affordable_pairs() const {
+  [[nodiscard]] double cost_of_accumulating() const {
     double postings = 0;
-    for (const Term& term : terms_) postings += postings_.sizes[term.feature];
-    const double share = static_cast<double>(end_) / static_cast<double>(postings_.rows.size());
-    const auto terms = static_cast<double>(terms_.size() + postings_.mean_terms);
-    return 4 + (cost_of_posting * share * postings / (cost_of_pair + (cost_of_term * terms)));
+    for (const Term& term : terms_) postings += postings_.lists[term.feature].size;
+    return cost_of_posting * postings * end_ / static_cast<double>(postings_.rows.size());
+  }
+
+  [[nodiscard]] double cost_so_far() const {
+    const auto terms = static_cast<double>(postings_.mean_terms);
+    const double formula_terms = (terms + static_cast<double>(terms_.size())) / 2;
+    return (static_cast<double>(multiplied_) * (cost_of_pair + (cost_of_term_in_product * terms))) +
+           (static_cast<double>(measured_) *
+            (cost_of_pair + (cost_of_term_in_formula * formula_terms)));
   }
 
   /// Returns false if it gave up.
   bool scan_prefix() {
-    const double budget = affordable_pairs();
+    // No earlier row has a feature that only the query has.
+    const std::uint32_t first_feature =
+        end_ < postings_.rows.size() ? postings_.vocabulary.first_shared() : 0;
+    double budget = 0;  // It is worked out only if some pairs pass.
     for (std::size_t i = 0; i < terms_.size(); ++i) {
       if (least_ > 0 && terms_[i].squares_from_here() < least_ * least_) break;
-      const auto [first, size] = postings_.list(terms_[i].feature);
+      if (terms_[i].feature < first_feature) continue;
+      const auto [first, size] = postings_.lists[terms_[i].feature];
       if (size == 0 || postings_.targets[first] >= end_) continue;
 
       std::array<std::uint32_t, most_later_terms> bits;
@@ -112,7 +124,9 @@ class Searcher {
         const std::size_t passed = kernels_.filter_postings(scan, targets.data(), cosines.data());
         for (std::size_t k = 0; k < passed; ++k) {
           offer(targets[k], cosines[k]);
-          if (static_cast<double>(measured_) > budget) return false;
+          if (multiplied_ + measured_ < pending_.size()) continue;
+          if (budget == 0) budget = cost_of_accumulating();
+          if (cost_so_far() > budget) return false;
         }
       }
     }
@@ -124,7 +138,7 @@ class Searcher {
     sums_.resize(tile);
     cursors_.clear();
     for (const Term& term : terms_) {
-      const auto [first, size] = postings_.list(term.feature);
+      const auto [first, size] = postings_.lists[term.feature];
       if (size > 0) cursors_.push_back({first, first, first + size, term.value});
     }
     for (std::size_t first = 0; first < end_ && radius_ >= 0; first += tile) {
@@ -169,7 +183,7 @@ class Searcher {
     for (const Position position : postings_.by_length) {
       const double length = postings_.table.filter_length(postings_.rows[position]);
       if (bound_.admits(length_, length, error_)) {
-        if (position < end_ && !is_reported(position)) report(position);
+        if (position < end_ && !is_settled(position)) report(position);
       } else if (length >= 2 * error_ * length_) {
         break;  // From this length on, a longer row is a further one.
       }
@@ -184,39 +198,35 @@ class Searcher {
 
   /// Reports a target if its cosine could be enough at its own length.
   void offer(Position position, double cosine) {
-    if (is_reported(position)) return;
+    if (is_settled(position)) return;
     const Row row = postings_.rows[position];
     const double length = postings_.table.filter_length(row);
     if (!bound_.admits(length_, length, cosine + error_)) return;
-    const std::size_t lopsided = (16 * terms_.size()) + 64;
-    if (postings_.most_terms > lopsided && postings_.table.entries(row).columns.size() > lopsided &&
-        !bound_.admits(length_, length, cosine_with_long_row(row) + error_)) {
-      return;
+    if (postings_.table.has_categories()) return report(position);
+    // Where the visitor skips most pairs, it does so for less than their products would cost.
+    const bool is_mostly_skipped = reported_ > (4 * measured_) + (2 * pending_.size());
+    if (!is_mostly_skipped || postings_.most_terms > (64 * postings_.mean_terms)) {
+      ++multiplied_;
+      if (vector_.empty()) vector_.assign(from_, query_->row);
+      const double closer = vector_.cosine_bound(postings_.table, row);
+      if (!bound_.admits(length_, length, closer + error_)) return settle(position);
     }
     report(position);
   }
 
-  /// A few binary searches cost far less than the deciding formula's walk along the long row.
-  [[nodiscard]] double cosine_with_long_row(Row row) const {
-    const auto ours = from_.entries(query_->row);
-    const auto theirs = postings_.table.entries(row);
-    double cosine = 0;
-    for (std::size_t i = 0; i < ours.columns.size(); ++i) {
-      const auto found = std::ranges::lower_bound(theirs.columns, ours.columns[i]);
-      if (found == theirs.columns.end() || *found != ours.columns[i]) continue;
-      cosine += from_.unit_value(query_->row, ours.values[i]) *
-                postings_.table.unit_value(row, theirs.values[found - theirs.columns.begin()]);
-    }
-    return cosine;
+  [[nodiscard]] bool is_settled(Position position) const {
+    return (is_settled_[position / 64] & bit(position % 64)) != 0;
   }
 
-  [[nodiscard]] bool is_reported(Position position) const {
-    return (is_reported_[position / 64] & bit(position % 64)) != 0;
+  /// Marks a target that has been reported or ruled out.
+  void settle(Position position) {
+    is_settled_[position / 64] |= bit(position % 64);
+    settled_.push_back(position);
   }
 
   void report(Position position) {
-    is_reported_[position / 64] |= bit(position % 64);
-    reported_.push_back(position);
+    settle(position);
+    ++reported_;
     pending_[pending_size_++] = postings_.rows[position];
     if (pending_size_ == pending_.size()) flush();
   }
@@ -248,11 +258,14 @@ class Searcher {
   double radius_ = 0;
   OverlapBound bound_{};
   double least_ = 0;  // No target with a lower computed cosine is within the radius.
+  std::size_t multiplied_ = 0;
+  std::size_t reported_ = 0;
   std::size_t measured_ = 0;
+  QueryVector vector_;
 
   Vocabulary::Workspace workspace_;
-  std::vector<Mask> is_reported_;
-  std::vector<Position> reported_;
+  std::vector<Mask> is_settled_;
+  std::vector<Position> settled_;
   std::array<Row, 8> pending_{};
   std::size_t pending_size_ = 0;
   std::vector<float> sums_;  // They are all 0 between tiles.

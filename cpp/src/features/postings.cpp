@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "simd/feature_kernels.hpp"
 
@@ -22,7 +23,6 @@ Postings::Postings(const SparseRows& given, std::span<const Row> indexed, double
     : table(given),
       rows(indexed),
       vocabulary(given, indexed),
-      sizes(vocabulary.take_frequencies()),
       unlisted(rows.size()),
       by_length(rows.size()) {
   std::size_t entries = 0;
@@ -33,23 +33,23 @@ Postings::Postings(const SparseRows& given, std::span<const Row> indexed, double
   mean_terms = 1 + (entries / rows.size());
 
   const OverlapBound bound = table.bound(radius);
+  std::vector<std::uint32_t> sizes = vocabulary.take_frequencies();
   if (entries > few_entries && bound.limit < HUGE_VAL) {
     std::ranges::fill(sizes, 0);
     for_postings(bound, team, [&](const Posting& posting) { ++sizes[posting.feature]; });
   }
   std::size_t places = 0;
-  starts.reserve(sizes.size());
-  for (std::uint32_t& size : sizes) {
-    starts.push_back(places);
-    places += std::exchange(size, 0);
-  }
+  lists.reserve(sizes.size());
+  for (const std::uint32_t size : sizes) lists.push_back({std::exchange(places, places + size), 0});
+  sizes = std::vector<std::uint32_t>();
   places += PostingScan::padding;
   targets = Buffer<Position>(places);
   values = Buffer<float>(places);
   rests = Buffer<float>(places);
   signatures = Buffer<std::uint32_t>(places);
   for_postings(bound, team, [&](const Posting& posting) {
-    const std::size_t place = starts[posting.feature] + sizes[posting.feature]++;
+    List& list = lists[posting.feature];
+    const std::size_t place = list.first + list.size++;
     targets[place] = posting.target;
     values[place] = posting.value;
     rests[place] = posting.rest;

@@ -23,17 +23,13 @@ struct Postings {
     std::uint32_t size;
   };
 
-  [[nodiscard]] List list(std::uint32_t feature) const { return {starts[feature], sizes[feature]}; }
-
   const SparseRows& table;
   std::span<const Row> rows;
   Vocabulary vocabulary;
   std::size_t mean_terms = 0;
   std::size_t most_terms = 0;
 
-  // By feature.
-  std::vector<std::size_t> starts;
-  std::vector<std::uint32_t> sizes;
+  std::vector<List> lists;  // By feature.
 
   // By place. `PostingScan` describes them.
   Buffer<Position> targets;

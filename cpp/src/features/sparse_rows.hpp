@@ -74,6 +74,17 @@ class SparseRows final : public MetricRows {
     return filter_value(value, headers_[row]) / headers_[row].length;
   }
 
+  /// The product of a row's unit filter vector with the vector whose values are `other(column)`.
+  template <class Other>
+  [[nodiscard]] double product(Row row, const Other& other) const {
+    const auto [columns, values] = entries(row);
+    const Header header = headers_[row];
+    double total = 0;
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      total += filter_value(values[i], header) * other(columns[i]);
+    return total / header.length;
+  }
+
   /// Whether the filter vectors have a column for each pair of a column and a value. Rows of
   /// category codes need that, since they share most of their columns.
   [[nodiscard]] bool has_categories() const { return has_categories_; }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <span>
+#include <vector>
 
 namespace dbscan::detail {
 
@@ -24,9 +24,10 @@ inline void stable_order(std::span<const std::uint32_t> keys, std::uint32_t* ord
     }
     return;
   }
-  std::iota(order, order + size, 0U);
-  const auto with_place = [&](std::uint32_t i) { return (std::uint64_t{keys[i]} << 32U) | i; };
-  std::ranges::sort(order, order + size, {}, with_place);
+  std::vector<std::uint64_t> with_places(size);
+  for (std::uint32_t i = 0; i < size; ++i) with_places[i] = (std::uint64_t{keys[i]} << 32U) | i;
+  std::ranges::sort(with_places);
+  for (std::uint32_t i = 0; i < size; ++i) order[i] = static_cast<std::uint32_t>(with_places[i]);
 }
 
 }  // namespace dbscan::detail

@@ -36,24 +36,28 @@ class Vocabulary {
   /// Hands over how many of the rows have each feature.
   std::vector<std::uint32_t> take_frequencies() { return std::move(frequencies_); }
 
+  /// Each feature before this one is in a single row.
+  [[nodiscard]] std::uint32_t first_shared() const { return first_shared_; }
+
   /// The terms of a row of any table, rarest first. Unknown features are left out.
   std::span<const Term> terms(const SparseRows& table, Row row, Workspace& workspace) const;
 
  private:
-  /// A slot of a hash table with open addressing.
-  struct Slot {
-    std::uint32_t key;
-    std::uint32_t number;  // 0 if it is free. Otherwise a frequency, and later the feature plus 1.
-  };
-
   [[nodiscard]] std::uint32_t key_of(std::uint32_t column, double value) const;
+  /// The slot that has a key, or else the free one that it would take.
   [[nodiscard]] std::size_t find(std::uint32_t key) const;
+  void count(const SparseRows& table, std::span<const Row> rows);
   void grow();
 
   bool has_categories_;
-  std::vector<Slot> slots_;
+  /// By slot: 0 if it is free, and otherwise first a frequency and later the feature plus 1. A slot
+  /// is a column, unless the columns far outnumber the entries or there are categories. Then these
+  /// make a hash table with open addressing.
+  std::vector<std::uint32_t> numbers_;
+  std::vector<std::uint32_t> keys_;
   int shift_ = 32;
   std::vector<std::uint32_t> frequencies_;
+  std::uint32_t first_shared_ = 0;
 };
 
 }  // namespace dbscan::detail

@@ -71,7 +71,8 @@ class Expansion {
   void expand_front(std::uint32_t cluster, std::size_t first, std::size_t last) {
     team_.for_each(last - first, edges_.grain(), [&](std::size_t i) {
       edges_.for_each_neighbour(queue_[first + i], [&](std::size_t row, double distance) {
-        bid(cluster, row, core_[row] == 0 ? border_bid(border_, distance) : 0);
+        const bool is_by_distance = border_ == Border::nearest && core_[row] == 0;
+        bid(cluster, row, is_by_distance ? border_bid(border_, distance) : 0);
       });
     });
     // A front of one piece has no checkpoint of its own.
