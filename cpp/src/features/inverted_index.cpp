@@ -55,7 +55,7 @@ class Searcher {
 
  private:
   static constexpr std::size_t longest_scan = 512;
-  static constexpr std::size_t most_later_terms = 12;
+  static constexpr std::size_t most_later_terms = 16;
   static constexpr std::size_t tile = 8192;  // So many sums fit in the first-level cache.
 
   void update_bound() {
@@ -98,11 +98,11 @@ class Searcher {
       const auto [first, size] = postings_.lists[terms_[i].feature];
       if (size == 0 || postings_.targets[first] >= end_) continue;
 
-      std::array<std::uint32_t, most_later_terms> bits;
+      std::array<std::uint64_t, most_later_terms> bits;
       std::array<float, most_later_terms> squares;
       const std::size_t later = std::min(most_later_terms, terms_.size() - i - 1);
       for (std::size_t k = 0; k < later; ++k) {
-        bits[k] = terms_[i + 1 + k].bit();
+        bits[k] = terms_[i + 1 + k].bits();
         squares[k] = terms_[i + 1 + k].value * terms_[i + 1 + k].value;
       }
       for (std::size_t at = first; at < first + size && postings_.targets[at] < end_;
@@ -110,7 +110,8 @@ class Searcher {
         const PostingScan scan{&postings_.targets[at],
                                &postings_.values[at],
                                &postings_.rests[at],
-                               &postings_.signatures[at],
+                               &postings_.low_signatures[at],
+                               &postings_.high_signatures[at],
                                std::min(longest_scan, first + size - at),
                                end_,
                                terms_[i].value,
@@ -122,6 +123,8 @@ class Searcher {
         std::array<Position, longest_scan> targets;
         std::array<float, longest_scan> cosines;
         const std::size_t passed = kernels_.filter_postings(scan, targets.data(), cosines.data());
+        if (!is_mostly_skipped())
+          prefetch_rows({targets.data(), std::min<std::size_t>(passed, 32)});
         for (std::size_t k = 0; k < passed; ++k) {
           offer(targets[k], cosines[k]);
           if (multiplied_ + measured_ < pending_.size()) continue;
@@ -196,6 +199,18 @@ class Searcher {
     }
   }
 
+  /// Where the visitor skips most pairs, it does so for less than it costs to read their rows.
+  [[nodiscard]] bool is_mostly_skipped() const {
+    return reported_ > (4 * measured_) + (2 * pending_.size());
+  }
+
+  void prefetch_rows(std::span<const Position> positions) const {
+    for (const Position position : positions)
+      postings_.table.prefetch_header(postings_.rows[position]);
+    for (const Position position : positions)
+      postings_.table.prefetch_entries(postings_.rows[position]);
+  }
+
   /// Reports a target if its cosine could be enough at its own length.
   void offer(Position position, double cosine) {
     if (is_settled(position)) return;
@@ -203,9 +218,7 @@ class Searcher {
     const double length = postings_.table.filter_length(row);
     if (!bound_.admits(length_, length, cosine + error_)) return;
     if (postings_.table.has_categories()) return report(position);
-    // Where the visitor skips most pairs, it does so for less than their products would cost.
-    const bool is_mostly_skipped = reported_ > (4 * measured_) + (2 * pending_.size());
-    if (!is_mostly_skipped || postings_.most_terms > (64 * postings_.mean_terms)) {
+    if (!is_mostly_skipped() || postings_.most_terms > (64 * postings_.mean_terms)) {
       ++multiplied_;
       if (vector_.empty()) vector_.assign(from_, query_->row);
       const double closer = vector_.cosine_bound(postings_.table, row);

@@ -12,7 +12,7 @@ namespace {
 
 /// The terms that are left out have at most this share of the least cosine as their length. Any
 /// share below 1 finds all pairs. A lower one lets sums over the lists rule more of them out.
-constexpr double unlisted_share = 0.6;
+constexpr double unlisted_share = 0.75;
 
 /// Up to this many entries, room for all of them costs less than counting the postings first.
 constexpr std::size_t few_entries = 400'000;
@@ -46,14 +46,16 @@ Postings::Postings(const SparseRows& given, std::span<const Row> indexed, double
   targets = Buffer<Position>(places);
   values = Buffer<float>(places);
   rests = Buffer<float>(places);
-  signatures = Buffer<std::uint32_t>(places);
+  low_signatures = Buffer<std::uint32_t>(places);
+  high_signatures = Buffer<std::uint32_t>(places);
   for_postings(bound, team, [&](const Posting& posting) {
     List& list = lists[posting.feature];
     const std::size_t place = list.first + list.size++;
     targets[place] = posting.target;
     values[place] = posting.value;
     rests[place] = posting.rest;
-    signatures[place] = posting.signature;
+    low_signatures[place] = static_cast<std::uint32_t>(posting.signature);
+    high_signatures[place] = static_cast<std::uint32_t>(posting.signature >> 32U);
   });
   most_unlisted = *std::max_element(unlisted.data(), unlisted.data() + rows.size());
 
@@ -71,16 +73,16 @@ void Postings::post_row(Position position, const OverlapBound& bound,
   const double least =
       bound.least_cosine(table.filter_length(rows[position]), table.shortest_filter_length());
   const double longest = unlisted_share * std::max(0.0, least - cosine_error(terms.size()));
-  std::uint32_t signature = 0;
+  std::uint64_t signature = 0;
   std::size_t listed = terms.size();
   while (listed > 0 && terms[listed - 1].squares_from_here() < longest * longest) {
-    signature |= terms[--listed].bit();
+    signature |= terms[--listed].bits();
   }
   if (listed < terms.size()) unlisted[position] = std::sqrt(terms[listed].squares_from_here());
   while (listed > 0) {
     const Term& term = terms[--listed];
     out.push_back({term.feature, position, term.value, std::sqrt(term.later_squares), signature});
-    signature |= term.bit();
+    signature |= term.bits();
   }
 }
 

@@ -35,7 +35,8 @@ struct Postings {
   Buffer<Position> targets;
   Buffer<float> values;
   Buffer<float> rests;
-  Buffer<std::uint32_t> signatures;
+  Buffer<std::uint32_t> low_signatures;
+  Buffer<std::uint32_t> high_signatures;
 
   /// By position, the length of the terms that were left out. It is at most `most_unlisted`.
   Buffer<float> unlisted;
@@ -50,7 +51,7 @@ struct Postings {
     Position target;
     float value;
     float rest;
-    std::uint32_t signature;
+    std::uint64_t signature;
   };
 
   void post_row(Position position, const OverlapBound& bound, Vocabulary::Workspace& workspace,

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/buffer.hpp"
+#include "base/prefetch.hpp"
 #include "graph/metric_rows.hpp"
 
 namespace dbscan::detail {
@@ -80,9 +81,21 @@ class SparseRows final : public MetricRows {
     const auto [columns, values] = entries(row);
     const Header header = headers_[row];
     double total = 0;
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      total += filter_value(values[i], header) * other(columns[i]);
+    if (metric_ == Metric::cosine && header.exponent == 0) {
+      for (std::size_t i = 0; i < columns.size(); ++i) total += values[i] * other(columns[i]);
+    } else {
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        total += filter_value(values[i], header) * other(columns[i]);
+    }
     return total / header.length;
+  }
+
+  // Rows that pass a filter lie anywhere in memory, and a row's header says where its entries are.
+  void prefetch_header(Row row) const { prefetch(&headers_[row]); }
+  void prefetch_entries(Row row) const {
+    prefetch(indices_.data() + headers_[row].start);
+    prefetch(values_.data() + headers_[row].start);
+    prefetch(values_.data() + headers_[row].start + headers_[row].size);
   }
 
   /// Whether the filter vectors have a column for each pair of a column and a value. Rows of

@@ -16,8 +16,10 @@ struct Term {
 
   [[nodiscard]] float squares_from_here() const { return later_squares + (value * value); }
 
-  /// The feature's bit in a signature. The commonest features never share one.
-  [[nodiscard]] std::uint32_t bit() const { return 1U << (feature % 32); }
+  /// The feature's two bits in a signature. The commonest features never share the first.
+  [[nodiscard]] std::uint64_t bits() const {
+    return (1ULL << (feature % 32)) | (1ULL << (32 + ((feature * 0x9E3779B9U) >> 27U)));
+  }
 };
 
 /// Numbers the features of some rows, from the rarest to the commonest.

@@ -31,13 +31,15 @@ struct PostingScan {
 
   const Position* targets;  // They rise.
   const float* values;
-  const float* rests;               // The length of a target's later features.
-  const std::uint32_t* signatures;  // One bit for each of those features.
+  const float* rests;  // The length of a target's later features.
+  /// The two halves of a Bloom filter of those features, each of which sets one bit in each half.
+  const std::uint32_t* low_signatures;
+  const std::uint32_t* high_signatures;
   std::size_t size;
   Position end;  // Targets from here on are not wanted.
   float value;
   /// The signature bits and the squared values of some of the query's later features.
-  const std::uint32_t* later_bits;
+  const std::uint64_t* later_bits;
   const float* later_squares;
   std::size_t later;
   float other_squares;  // The sum of squares of the rest of its later features.

@@ -19,10 +19,13 @@ DBSCAN_KERNEL inline std::size_t filter_postings(const PostingScan& spec, Positi
   static_assert(Floats::size <= PostingScan::padding);
   std::size_t found = 0;
   for (std::size_t at = 0; at < spec.size; at += Floats::size) {
-    const Numbers signatures = Numbers::load_unaligned(spec.signatures + at);
+    const Numbers low_unset = ~Numbers::load_unaligned(spec.low_signatures + at);
+    const Numbers high_unset = ~Numbers::load_unaligned(spec.high_signatures + at);
     Floats shared(spec.other_squares);
     for (std::size_t i = 0; i < spec.later; ++i) {
-      const auto may_have = (signatures & Numbers(spec.later_bits[i])) != Numbers(0);
+      const Numbers low(static_cast<std::uint32_t>(spec.later_bits[i]));
+      const Numbers high(static_cast<std::uint32_t>(spec.later_bits[i] >> 32U));
+      const auto may_have = ((low_unset & low) | (high_unset & high)) == Numbers(0);
       shared =
           select(xsimd::batch_bool_cast<float>(may_have), shared + spec.later_squares[i], shared);
     }
