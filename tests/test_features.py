@@ -239,3 +239,14 @@ def test_masses_of_repeats_in_a_million_columns():
     columns = np.array([5, 999_999, 123_456])[np.arange(200_000) % 3]
     rows = sparse.csr_array((np.ones(200_000), columns, np.arange(200_001)), shape=(200_000, 10**6))
     assert_array_equal(dbscan.cluster(rows, 0.5, 60_000, metric="cosine"), np.arange(200_000) % 3)
+
+
+def test_columns_that_far_outnumber_the_entries():
+    rows = sparse.csr_array(texts(np.random.default_rng(12), 400))
+    spread = rows.data, rows.indices.astype(np.int64) * 35_000_001, rows.indptr
+    wide = sparse.csr_array(spread, shape=(400, 2**32 - 1))
+    result = dbscan.fit(wide[:300], 0.2, 4, metric="cosine")
+    dense = dbscan.fit(rows[:300].toarray(), 0.2, 4, metric="cosine")
+    assert_mixed(result)
+    assert_array_equal(result.labels, dense.labels)
+    assert_array_equal(result.predict(wide[300:]), dense.predict(rows[300:].toarray()))

@@ -76,7 +76,8 @@ class Bits:
         """
         if isinstance(hashes, str | bytes):
             raise InputTypeError("hashes", "must be a list with one string a row, not one string")
-        rows, digits = [], 16
+        rows: list[bytes] = []
+        digits = 16  # No hashes at all count as 64-bit ones.
         for row, given in enumerate(hashes):
             if not isinstance(given, str):
                 raise InputTypeError("hashes", f"must hold strings, not {show(given)}", row=row)

@@ -52,7 +52,7 @@ def check_features(points: Any, settings: Settings) -> Features:
             raise InputValueError("period", "needs dense coordinates", "leave it out")
         features = _from_sparse(points, (-1, 1))
     else:
-        features = _from_dense(check_points(points, settings))
+        features = _from_dense(check_points(points, settings), points)
     check_rows(features.rows)
     settings.check_columns(features.columns)
     return features
@@ -79,7 +79,9 @@ def check_new_features(points: Any, fitted: Features, settings: Settings) -> Fea
     else:
         like = np.empty((0, fitted.columns))
         unshifted = settings._replace(metric="cosine")  # The fitted rows were not moved either.
-        new = _from_dense(check_new_points(points, Coordinates(like, like), unshifted, np.inf))
+        new = _from_dense(
+            check_new_points(points, Coordinates(like, like), unshifted, np.inf), points
+        )
     if new.columns != fitted.columns:
         unit = "bits a row" if new.kind == "bits" else "columns"
         reason = f"has {new.columns} {unit}, but the fitted points have {fitted.columns}"
@@ -98,9 +100,10 @@ def _from_bits(bits: Bits) -> Features:
     return Features("bits", (packed(bits.values),), *bits.shape)
 
 
-def _from_dense(points: Coordinates) -> Features:
+def _from_dense(points: Coordinates, given: object) -> Features:
     values = points.values
-    if is_large(values) and is_large(values[np.isfinite(values)]):
+    are_floats = isinstance(given, np.ndarray) and given.dtype.kind == "f"
+    if not are_floats and is_large(values) and is_large(values[np.isfinite(values)]):
         raise InputValueError(
             "points",
             "has values beyond 2**53, which float64 cannot tell apart",
