@@ -43,7 +43,7 @@ class LocalDBSCAN(NamedTuple):
         if len(cores) == 0:
             return np.full(len(points), -1, np.int64)
         wide, core = labels.astype(np.int64, copy=False), np.ones(len(cores), bool)
-        predictor = _engine.Predictor(self._problem(cores), self.eps, 1, wide, core)
+        predictor = _engine.CoreIndex(self._problem(cores), self.eps, 1, wide, core)
         return predictor.predict(self._problem(points))
 
     def _problem(self, points: NDArray[Any], weights: Floats | None = None) -> Problem:
