@@ -161,3 +161,28 @@ def test_the_suggested_eps_is_that_of_the_dense_form(metric):
 def test_the_suggested_eps_finds_the_copies_of_a_hash():
     eps = dbscan.suggest_eps(packed(FLAGS), 3, metric="hamming")
     assert 4 / 64 < eps < 24 / 64
+
+
+def test_unsorted_sparse_points_can_be_used_again():
+    matrix = sparse.csr_array(([1.0, 2, 3], [1, 0, 1], [0, 3]), shape=(1, 2))
+    assert dbscan.fit(matrix, 1, 1).points.max() == 4
+
+
+def test_predicting_one_hash_or_none():
+    result = dbscan.fit(dbscan.Bits([5, 5]), 1 / 64, 2, metric="hamming")
+    assert result.predict(dbscan.Bits(7)).tolist() == [0]
+    assert result.predict(dbscan.Bits.from_hex([])).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name", "value"),
+    [
+        ("DBSCAN", "metric_params", {"w": 2}),
+        ("HDBSCAN", "metric_params", {"w": 2}),
+        ("HDBSCAN", "alpha", 2.0),
+        ("HDBSCAN", "store_centers", "both"),
+    ],
+)
+def test_estimators_refuse_what_bits_cannot_honour(estimator, name, value):
+    with pytest.raises(ValueError, match=f"{name} needs an array"):
+        getattr(dbscan, estimator)(metric="hamming", **{name: value}).fit(dbscan.Bits(range(9)))

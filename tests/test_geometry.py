@@ -169,3 +169,9 @@ def test_outlines_need_a_plane():
         dbscan.fit(np.ones((2, 2)), 1, 1, metric="cosine").outlines()
     with pytest.raises(ValueError, match="from 0 to 1"):
         dbscan.fit(np.ones((2, 2)), 1, 1).outlines(concave=True, ratio=2)
+
+
+@pytest.mark.parametrize("estimator", ["DBSCAN", "HDBSCAN"])
+def test_the_estimators_say_what_takes_geometry(estimator):
+    with pytest.raises(TypeError, match=r"X is geometry.*dbscan\.fit"):
+        getattr(dbscan, estimator)().fit(TOWNS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -173,16 +173,16 @@ class CoreIndex:
         return labels, distances
 
     @cached
-    def _within_eps(self) -> Any:
+    def _within_eps(self) -> _core.Predictor | _core.FeaturePredictor:
         fitted = self._fitted
         kind = _core.FeaturePredictor if fitted.features else _core.Predictor
         return _call(kind, fitted, None, _rows(fitted), *self._density, *self._solution)
 
     @cached
-    def _at_any_distance(self) -> Any:
+    def _at_any_distance(self) -> _core.NearestCore | _core.FeaturePredictor:
         fitted = self._fitted
         if fitted.features:  # One index of these does both searches.
-            return self._within_eps
+            return cast("_core.FeaturePredictor", self._within_eps)
         return _call(_core.NearestCore, fitted, None, _rows(fitted), *self._solution)
 
 

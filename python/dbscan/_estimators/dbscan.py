@@ -290,6 +290,8 @@ def _engine_options(search: Any, X: Any) -> dict[str, Any] | None:
         search.fit([[0.0]])  # It refuses the algorithms that do not suit the metric.
         return {"metric": "precomputed"}
     if isinstance(X, Bits):  # Only the engine reads these, so it refuses what does not suit them.
+        if search.metric_params:
+            raise ValueError("metric_params needs an array or a sparse matrix, not Bits")
         return {"metric": search.metric}
     if not isinstance(search.metric, str) or (search.metric in SHARES and search.radius >= 1):
         return None

@@ -174,8 +174,6 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
         self.probabilities_ = np.where(self.labels_ == _MISSING, np.nan, result.probabilities)
         self.outlier_scores_ = result.outlier_scores.copy()
         if self.store_centers:
-            if isinstance(X, Bits):
-                raise ValueError("store_centers needs an array or a sparse matrix, not Bits")
             self._store_centers(X)
         return self
 
@@ -254,6 +252,9 @@ class HDBSCAN(ScikitLearnHDBSCAN):  # type: ignore[misc]
     def _engine_options(self, X: Any, min_pts: int) -> dict[str, Any] | None:
         """How the engine is to measure, if it can. All that scikit-learn refuses is left to it."""
         if isinstance(X, Bits):  # Only the engine reads these.
+            for name, default in [("alpha", 1), ("metric_params", None), ("store_centers", None)]:
+                if (getattr(self, name) or None) != default:
+                    raise ValueError(f"{name} needs an array or a sparse matrix, not Bits")
             return {"metric": self.metric}
         if self.alpha != 1 or X.shape[0] < max(min_pts, 2):
             return None

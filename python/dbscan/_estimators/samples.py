@@ -22,10 +22,16 @@ from dbscan._inputs.arrays import (
     stack_vectors,
 )
 from dbscan._inputs.bits import Bits
-from dbscan._inputs.errors import InputError
+from dbscan._inputs.errors import InputError, InputTypeError
+from dbscan._inputs.geometry import is_geometry
 from dbscan._inputs.names import check_latitude_first
 
-_ARGUMENTS = {"points": "X", "weights": "sample_weight", "min_pts": "min_samples"}
+_ARGUMENTS = {
+    "points": "X",
+    "weights": "sample_weight",
+    "min_pts": "min_samples",
+    "min_eps": "cluster_selection_epsilon",
+}
 
 
 class Samples(NamedTuple):
@@ -38,6 +44,9 @@ def read_samples(estimator: Any, given: Any, metric: Any, *, reset: bool) -> Sam
     if isinstance(given, Bits):
         validate_data(estimator, np.empty((0, given.n_bits)), reset=reset, skip_check_array=True)
         return Samples(given, given)
+    if is_geometry(given):
+        way_out = "pass X.get_coordinates(), or call dbscan.fit, which heeds the coordinate system"
+        raise InputTypeError("points", "is geometry, but must hold numbers here", way_out)
     if metric == "haversine":
         check_latitude_first(column_names(given), metric)
     given = unmasked(_with_vectors_stacked(given), "X")

@@ -116,9 +116,10 @@ class Bits:
 def _as_words(given: Any) -> NDArray[Any]:
     values, missing = stack_vectors(read_array(given, "values"), "values")
     if missing is not None and missing.any():
-        row = int(np.argwhere(missing)[0, 0])
+        row = int(np.argwhere(np.atleast_1d(missing))[0, 0])
         raise InputValueError("values", "has a missing value", "remove such rows", row=row)
-    if values.ndim not in (1, 2) or values.shape[1:] == (0,):
+    values = np.atleast_1d(values)
+    if values.ndim > 2 or values.shape[1:] == (0,):
         reason = f"must have one integer or one row of integers a point, not shape {values.shape}"
         raise InputValueError("values", reason)
     if values.dtype.kind == "O" or (values.size == 0 and values.dtype.kind == "f"):

@@ -28,14 +28,18 @@ class Features(NamedTuple):
     names: tuple[str, ...] = ()  # Of the columns, if they have any.
 
     def as_given(self) -> Any:
-        """An array, `Bits` or a CSR array, in the same memory."""
+        """An array, `Bits` or a CSR array, in the same memory where it can be."""
         if self.kind == "dense":
             return self.arrays[0]
         if self.kind == "bits":
             return Bits(self.arrays[0], self.columns)
         from scipy.sparse import csr_array
 
-        return csr_array(self.arrays[::-1], shape=(self.rows, self.columns))
+        matrix = csr_array(self.arrays[::-1], shape=(self.rows, self.columns))
+        if not matrix.has_canonical_format:  # SciPy would try to sort read-only arrays in place.
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        return matrix
 
 
 def are_features(points: object, settings: Settings) -> bool:
@@ -60,6 +64,8 @@ def check_features(points: Any, settings: Settings) -> Features:
 
 def check_new_features(points: Any, fitted: Features, settings: Settings) -> Features:
     """Read rows to predict. They may be dense or sparse, unless the fitted ones were `Bits`."""
+    if isinstance(points, Bits) and fitted.kind == "bits" and len(points) == 0:
+        return fitted._replace(arrays=(fitted.arrays[0][:0],), rows=0)  # No row shows the width.
     if isinstance(points, Bits) or fitted.kind == "bits":
         if (
             not (isinstance(points, Bits) and fitted.kind == "bits")

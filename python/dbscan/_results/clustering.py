@@ -115,7 +115,7 @@ class Clustering:
         """The metric that was fitted."""
         return self._fitted.problem.settings.metric
 
-    @property
+    @cached
     def points(self) -> Any:
         """A copy of the fitted points, with one a row: an array, a CSR array or `Bits`."""
         problem = self._fitted.problem
