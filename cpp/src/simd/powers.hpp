@@ -53,7 +53,8 @@ struct Verdicts {
   Mask out;
 };
 
-/// Judges the pairs of one row with a vector of columns, from the column `first` on.
+/// Judges the pairs of one row with a vector of columns, from the column `first` on. Only the
+/// lanes in `wanted` need a verdict.
 ///
 /// The formula accepts a pair if its longest difference is within the radius, and its sum of powers
 /// is within the radius's power. If only one axis differs, the first test is enough. With a whole
@@ -61,34 +62,43 @@ struct Verdicts {
 /// each term near the limit has an exponent below `most_p`, which either side gets to within a few
 /// roundings, so the two sums differ by far less than `margin`.
 Verdicts judge_powers(const PowerTileSpec& spec, const TileSide<double>& a, unsigned row,
-                      const TileSide<double>& b, unsigned first) {
+                      const TileSide<double>& b, unsigned first, Mask wanted) {
   using V = Vec<double>;
   constexpr double margin = 0x1p-20;
   static_assert(margin > 64 * PowerTileSpec::most_p * 0x1p-53);
   static_assert(PowerTileSpec::most_p < 1000, "no power of a number below 2 may overflow");
   const auto whole_p = static_cast<unsigned>(spec.p);
   const bool is_whole = whole_p == spec.p;
-  V sum(0);
+  const auto length_along = [&](std::size_t axis) {
+    const V length = abs(V::load_unaligned(b.values + (axis * b.size) + first) -
+                         V(a.values[(axis * a.size) + row]));
+    return spec.period != nullptr ? shorter_way(length, length, V(spec.period[axis])) : length;
+  };
+
   V longest(0);
   V differing(0);
+  for (std::size_t axis = 0; axis < b.dims; ++axis) {
+    const V length = length_along(axis);
+    longest = max(longest, length);
+    differing += select(length > V(0), V(1), V(0));
+  }
+  const Mask too_long = (longest > V(spec.radius)).mask();
+  const Mask along_one_axis = (differing <= V(1)).mask() & ~too_long;
+  if ((wanted & ~(too_long | along_one_axis)) == 0) return {along_one_axis, too_long};
+
+  V sum(0);
   V::batch_bool_type is_inexact(!is_whole);
   for (std::size_t axis = 0; axis < b.dims; ++axis) {
-    V length = abs(V::load_unaligned(b.values + (axis * b.size) + first) -
-                   V(a.values[(axis * a.size) + row]));
-    if (spec.period != nullptr) length = shorter_way(length, length, V(spec.period[axis]));
+    const V length = length_along(axis);
     const V base = length * spec.scale;
     const V term =
         is_whole ? whole_power(base, whole_p) : exp2(log2(clip(base, V(0x1p-200), V(2))) * spec.p);
-    const auto differs = length > V(0);
     sum += term;
-    longest = max(longest, length);
-    differing += select(differs, V(1), V(0));
-    is_inexact = is_inexact | (differs & (term < V(0x1p-1000)));
+    is_inexact = is_inexact | ((length > V(0)) & (term < V(0x1p-1000)));
   }
   const V doubt = select(is_inexact, V(spec.limit * margin), V(0));
-  const Mask too_long = (longest > V(spec.radius)).mask();
-  return {((sum <= V(spec.limit) - doubt) | (differing <= V(1))).mask() & ~too_long,
-          (sum > V(spec.limit) + doubt).mask() | too_long};
+  return {along_one_axis | ((sum <= V(spec.limit) - doubt).mask() & ~too_long),
+          too_long | (sum > V(spec.limit) + doubt).mask()};
 }
 
 DBSCAN_KERNEL void settle_powers(const PowerTileSpec& spec, NodeId leaf, NodeId other, Tile& tile) {
@@ -103,7 +113,7 @@ DBSCAN_KERNEL void settle_powers(const PowerTileSpec& spec, NodeId leaf, NodeId 
       const Mask calls = close & (first_slots(Vec<double>::size) << first);
       close &= ~calls;
       if (count(calls) < least_calls) continue;
-      const Verdicts verdicts = judge_powers(spec, a, row, b, first);
+      const Verdicts verdicts = judge_powers(spec, a, row, b, first, calls >> first);
       tile.sure[row] |= (verdicts.in << first) & calls;
       tile.near[row] &= ~((verdicts.out << first) & calls);
     }
