@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 
 class Result(NamedTuple):
@@ -36,6 +35,13 @@ def mutual_reachability(apart, min_pts, weights):
     return np.maximum(apart, np.maximum.outer(core, core))
 
 
+def joining_eps(pairs):
+    """For each pair, the smallest eps at which some path joins them, by Floyd and Warshall."""
+    for row in range(len(pairs)):
+        pairs = np.minimum(pairs, np.maximum.outer(pairs[row], pairs[row]))
+    return pairs
+
+
 def level(eps):
     return 0 if eps == math.inf else math.inf if eps == 0 else 1 / Fraction(eps)
 
@@ -47,8 +53,8 @@ def condense(cluster, pairs, is_large, exits, last):
     for eps in sorted({*within[within < cluster.birth], *[math.inf] * (not cluster.parent)})[::-1]:
         exits[rows], last[rows], cluster.end = eps, cluster, eps
         rows = rows[pairs[rows, rows] < eps]
-        count, part_of = connected_components(pairs[np.ix_(rows, rows)] < eps)
-        parts = [part for i in range(count) if is_large(part := rows[part_of == i])]
+        part_of = np.where(pairs[np.ix_(rows, rows)] < eps, rows, np.inf).min(1, initial=np.inf)
+        parts = [part for first in set(part_of) if is_large(part := rows[part_of == first])]
         if len(parts) != 1:
             cluster.children = [Cluster(part, eps, cluster) for part in parts]
             break
@@ -98,6 +104,7 @@ def hdbscan(
     pairs = mutual_reachability(
         np.where(groups[:, None] == groups, apart, np.inf), min_pts, weights
     )
+    pairs = joining_eps(pairs)
 
     def is_large(rows):
         return math.fsum(weights[rows]) >= min_cluster_size

@@ -115,6 +115,12 @@ def test_the_order_of_the_rows_does_not_matter():
     assert score(rounded, MOON_LABELS) > 0.9
 
 
+@pytest.mark.parametrize("unit", [1e3, 1e200])
+def test_very_unequal_weights(unit):
+    weights = unit * np.random.default_rng(0).lognormal(0, 1.5, len(MOONS))
+    assert score(MOONS, MOON_LABELS, weights=weights) > 0.9
+
+
 def test_heavy_places_stay_apart():
     assert score(np.repeat([0, 7], 20_000), np.repeat([0, 1], 20_000)) == 1
 

@@ -34,6 +34,9 @@ _VOTES = 6
 _STRAY = 2.5  # A row is a stray if it joins its cluster at this many times the typical eps.
 _NEAR_BEST = 0.97  # The suggestion is the middle value of those that score this share of the best.
 _CHANCE = 0.1  # Clusters must last longer than this, relative to the scatter of the k-distances.
+_PLACE_ENDS = (
+    0.9  # A mass of repeats lasts down to this share of the eps at which it is first alone.
+)
 _STEPS_PER_DOUBLING = 100
 
 
@@ -50,7 +53,7 @@ class Candidates(NamedTuple):
     def step_of(self, eps: Floats) -> NDArray[np.int64]:
         """The first step at or above each eps. Past the last, it is one more."""
         steps = (np.log2(eps) - math.log2(self.lowest)) * _STEPS_PER_DOUBLING
-        return np.ceil(np.minimum(steps, self.last + 1)).astype(np.int64)
+        return np.ceil(steps.clip(0, self.last + 1)).astype(np.int64)
 
     def eps_at(self, steps: ArrayLike) -> Floats:
         doublings, rest = np.divmod(steps, _STEPS_PER_DOUBLING)
@@ -139,7 +142,10 @@ def suggest_eps(
 
 def _vote(problem: Problem, tree: SpanningTree) -> tuple[Candidates, list[Vote]]:
     lengths = _lengths(tree)
-    candidates = Candidates.spanning(0.9 * lengths[0], lengths[-1])
+    candidates = Candidates.spanning(_PLACE_ENDS * lengths[0], lengths[-1])
+    if problem.weights is not None:  # Counts of pairs must not overflow.
+        heaviest = problem.weights.max(where=np.isfinite(problem.weights), initial=2**30)
+        problem = problem._replace(weights=problem.weights * (2**30 / heaviest))
     group_sizes, places = _measure_groups(problem, tree)
     pairs = float(group_sizes @ group_sizes)
     # The sizes run from the root of a typical group's size to the size itself, both over four.
@@ -148,15 +154,28 @@ def _vote(problem: Problem, tree: SpanningTree) -> tuple[Candidates, list[Vote]]
     typical = pairs / total
     spread = np.geomspace(math.sqrt(typical * total / places), typical, _VOTES) / 4
     sizes = np.clip(spread, 2, 2**62).astype(np.int64).tolist()
-    # Repeats would be infinitely stable. Here they last only a little longer than the closest pair.
-    if tree.core_distances.min() < candidates.lowest:
-        tree = SpanningTree(np.maximum(tree.core_distances, candidates.lowest), tree.edges.copy())
-        tree.edges["weight"] = np.maximum(tree.edges["weight"], candidates.lowest)
+    tree = _with_short_lived_places(problem, tree, candidates.lowest)
     votes = {
         size: _compare(CondensedTree.of(problem, tree, SelectionRule(size)), candidates, pairs)
         for size in set(sizes)
     }
     return candidates, [votes[size] for size in sizes]
+
+
+def _with_short_lived_places(problem: Problem, tree: SpanningTree, lowest: float) -> SpanningTree:
+    """Repeats and heavy rows last for ever, so they would outvote any cluster. Cut that short."""
+    at_zero = tree.core_distances == 0
+    if not at_zero.any():
+        return tree
+    edges = tree.edges.copy()
+    weights, within = edges["weight"], edges["weight"] == 0
+    place = _engine.cut(problem, tree, lowest)
+    alone_from = np.full(place.max() + 2, np.inf)  # The last is for the other rows.
+    for end in ("a", "b"):
+        np.minimum.at(alone_from, place[edges[end][~within]], weights[~within])
+    ends = np.where(np.isfinite(alone_from), _PLACE_ENDS * alone_from, lowest)[place]
+    weights[within] = ends[edges["a"][within]]
+    return SpanningTree(np.where(at_zero, ends, tree.core_distances), edges[weights.argsort()])
 
 
 def _lengths(tree: SpanningTree) -> Floats:
