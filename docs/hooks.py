@@ -1,5 +1,6 @@
 """MkDocs hooks, which let the same Markdown read well in the repository and on the site."""
 
+import itertools
 import posixpath
 import re
 from pathlib import Path
@@ -44,3 +45,23 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
         return f"[{link['text']}]({relative}{link['anchor']})"
 
     return re.sub(f"{CODE}|{RELATIVE_LINK}", rewrite, markdown, flags=re.DOTALL)
+
+
+class SharedDescriptions(griffe.Extension):
+    """Keeps an entry such as `metric, p, period` in one piece.
+
+    Griffe would repeat its text for each name, and give them all the first one's type and default.
+    """
+
+    def on_function(self, *, func: griffe.Function, **_: object) -> None:
+        for section in func.docstring.parsed if func.docstring else []:
+            if isinstance(section, griffe.DocstringSectionParameters):
+                runs = itertools.groupby(section.value, lambda entry: entry.description)
+                section.value = [_joined(list(entries)) for _, entries in runs]
+
+
+def _joined(entries: list[griffe.DocstringParameter]) -> griffe.DocstringParameter:
+    if len(entries) == 1:
+        return entries[0]
+    names = ", ".join(entry.name for entry in entries)
+    return griffe.DocstringParameter(names, description=entries[0].description)

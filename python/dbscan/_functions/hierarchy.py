@@ -102,7 +102,7 @@ def hierarchy(
     Parameters
     ----------
     points, min_pts
-        As for `cluster`, but not a Dask collection.
+        As for `cluster`, except that the points cannot be a Dask collection.
     metric, p, period, scale, weights, times, time_eps, groups, nan, threads, progress
         As for `cluster`, but weights cannot be negative.
 
