@@ -53,7 +53,7 @@ class Candidates(NamedTuple):
     def step_of(self, eps: Floats) -> NDArray[np.int64]:
         """The first step at or above each eps. Past the last, it is one more."""
         steps = (np.log2(eps) - math.log2(self.lowest)) * _STEPS_PER_DOUBLING
-        return np.ceil(steps.clip(0, self.last + 1)).astype(np.int64)
+        return np.asarray(np.ceil(steps.clip(0, self.last + 1)), np.int64)
 
     def eps_at(self, steps: ArrayLike) -> Floats:
         doublings, rest = np.divmod(steps, _STEPS_PER_DOUBLING)
