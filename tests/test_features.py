@@ -131,8 +131,7 @@ def test_sparse_rows_round_as_their_dense_form_does(metric, scale):
                 dbscan.cluster(rows, close, 3, metric=metric, border="nearest"), dense
             )
     ours, dense = (dbscan.fit(x[:200], eps / 2, 3, metric=metric) for x in (rows, table))
-    kept = table[200:].any(axis=1)
-    assert_array_equal(ours.nearest(rows[200:][kept]), dense.nearest(table[200:][kept]))
+    assert_array_equal(ours.nearest(rows[200:]), dense.nearest(table[200:]))
 
 
 @pytest.mark.parametrize("eps", [0.999, 1, 1.3, 2.5])
@@ -250,3 +249,15 @@ def test_columns_that_far_outnumber_the_entries():
     assert_mixed(result)
     assert_array_equal(result.labels, dense.labels)
     assert_array_equal(result.predict(wide[300:]), dense.predict(rows[300:].toarray()))
+
+
+@pytest.mark.parametrize("border", ["first", "nearest", "noise"])
+def test_a_new_empty_row_is_taken_for_a_fitted_one(border):
+    table = np.array([[1.0, 0], [0, 0], [0, 0]])
+    options = {"metric": "cosine", "border": border, "times": [0, 1, 0], "time_eps": 1}
+    ours, dense = (dbscan.fit(rows, 0.5, 1, **options) for rows in (sparse.csr_array(table), table))
+    new = np.zeros((3, 2))
+    expected = [2, 1, -1] if border == "noise" else [1, 1, -1]
+    assert ours.predict(new, times=[0, 1, 5]).tolist() == expected
+    assert dense.predict(new, times=[0, 1, 5]).tolist() == expected
+    assert_array_equal(ours.nearest(new, times=[0, 1, 5]), dense.nearest(new, times=[0, 1, 5]))

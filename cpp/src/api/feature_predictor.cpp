@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <dbscan/features.hpp>
 #include <numeric>
@@ -35,6 +36,7 @@ class FeaturePredictor::State {
         values_(read_features(rows, metric_, team)),
         copy_(constraints_of(rows, options), all_rows(values_->size()), team),
         table_{*values_, copy_.table().constraints},
+        joining_(table_.constraints),
         labels_(labels, labels + values_->size()) {
     // A border point of a cluster that was too small joins no other, so those clusters are needed.
     Result all;
@@ -47,33 +49,31 @@ class FeaturePredictor::State {
     }
     const RowList core_rows = rows_where(usable_features(*values_, options, team).span(), team,
                                          [&](Row row) { return core[row] != 0; });
+    zero_rows_ = rows_where(core_rows.span(), team,
+                            [&](Row row) { return !values_->coincides_with_repeats(row); });
+    // With no border points, a new row must coincide with a core point in time as well.
+    if (border_ == Border::noise) joining_.require_equal_times();
     core_.emplace(copy_.table(), core_rows, values_.get(), team);
     index_.emplace(table_, core_->rows(), HUGE_VAL, team);
   }
 
   [[nodiscard]] std::vector<std::int64_t> predict(const Features& rows,
                                                   const Options& options) const {
-    const auto& clusters = clusters_.empty() ? labels_ : clusters_;
     std::vector<std::int64_t> labels(shape_of(rows).rows, noise);
     std::vector<Row> best(labels.size(), no_point);
-    search(
-        rows, options, border_ == Border::noise ? 0 : eps_,
-        [&](const ConstrainedRows& from, std::span<Query> queries) {
-          if (border_ == Border::nearest)
-            return find_nearest(from, queries, best, [](Row) { return true; });
-          // With no border points, a new row must coincide with a core point in time too.
-          Constraints same_time = table_.constraints;
-          same_time.require_equal_times();
-          index_->search(
-              from, queries,
-              [&](const Query& query, Row core) {
-                if (best[query.row] != no_point && clusters[core] >= clusters[best[query.row]])
-                  return false;
-                return border_ != Border::noise ||
-                       from.constraints.allow(query.row, same_time, core);
-              },
-              [&](const Query& query, Row core, double /*distance*/) { best[query.row] = core; });
-        });
+    const auto find_cores = [&](const ConstrainedRows& from, std::span<Query> queries) {
+      if (border_ == Border::nearest) {
+        find_nearest(from, queries, best, [](Row /*core*/) { return true; });
+      } else {
+        find_lowest(from, queries, best);
+      }
+      for (const Query& query : queries) {
+        if (best[query.row] == no_point && !from.values.coincides_with_repeats(query.row)) {
+          best[query.row] = equal_zero_row(from, query.row);
+        }
+      }
+    };
+    search(rows, options, border_ == Border::noise ? 0 : eps_, find_cores);
     for (std::size_t row = 0; row < labels.size(); ++row) {
       if (best[row] != no_point) labels[row] = labels_[best[row]];
     }
@@ -131,6 +131,29 @@ class FeaturePredictor::State {
     team.progress().finish();
   }
 
+  [[nodiscard]] std::int64_t cluster_of(Row core) const {
+    return clusters_.empty() ? labels_[core] : clusters_[core];
+  }
+
+  void find_lowest(const ConstrainedRows& from, std::span<Query> queries,
+                   std::vector<Row>& best) const {
+    index_->search(
+        from, queries,
+        [&](const Query& query, Row core) {
+          return (best[query.row] == no_point || cluster_of(core) < cluster_of(best[query.row])) &&
+                 from.constraints.allow(query.row, joining_, core);
+        },
+        [&](const Query& query, Row core, double /*distance*/) { best[query.row] = core; });
+  }
+
+  /// Under the cosine, a zero row is far from every other. But a new one cannot be told from those
+  /// that were fitted, so it takes the lowest cluster among them.
+  [[nodiscard]] Row equal_zero_row(const ConstrainedRows& from, Row row) const {
+    const auto found = std::ranges::find_if(
+        zero_rows_.span(), [&](Row core) { return from.constraints.allow(row, joining_, core); });
+    return found != zero_rows_.span().end() ? *found : no_point;
+  }
+
   /// Each query's radius ends as the distance to its nearest eligible core row.
   template <class IsEligible>
   void find_nearest(const ConstrainedRows& from, std::span<Query> queries, std::vector<Row>& best,
@@ -153,9 +176,11 @@ class FeaturePredictor::State {
   std::unique_ptr<MetricRows> values_;
   CopiedRows copy_;  // Of the times and groups.
   ConstrainedRows table_;
+  Constraints joining_;  // What a new row needs to join the cluster of a core row.
   std::vector<std::int64_t> labels_;
   std::vector<std::int64_t>
-      clusters_;  // The labels before small clusters were dropped, if any were.
+      clusters_;       // The labels before small clusters were dropped, if any were.
+  RowList zero_rows_;  // The core ones, in rising order.
   std::optional<DistinctRows> core_;
   std::optional<RowIndex> index_;
 };

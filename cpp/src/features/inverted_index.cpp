@@ -45,7 +45,6 @@ class Searcher {
 
     if (!terms_.empty() && !scan_prefix()) accumulate();
     flush();
-    if (&from_ != &postings_.table && !from_.coincides_with_repeats(query.row)) report_zero_rows();
     report_short_rows();
     flush();
     for (const Position position : settled_) is_settled_[position / 64] = 0;
@@ -190,12 +189,6 @@ class Searcher {
       } else if (length >= 2 * error_ * length_) {
         break;  // From this length on, a longer row is a further one.
       }
-    }
-  }
-
-  void report_zero_rows() {
-    for (Position position = 0; position < end_; ++position) {
-      if (!postings_.table.coincides_with_repeats(postings_.rows[position])) report(position);
     }
   }
 

@@ -254,10 +254,7 @@ double SparseRows::distance(const MetricRows& queries, Row query, Row target) co
     default:
       break;
   }
-  if (a.columns.empty() || b.columns.empty()) {
-    // A new zero row cannot be told from a fitted one, so it coincides with that.
-    return &from != this && a.columns.size() == b.columns.size() ? 0 : 1;
-  }
+  if (a.columns.empty() || b.columns.empty()) return 1;
   const Header ours = from.headers_[query];
   const Header theirs = headers_[target];
   const double our_scale = ours.exponent == 0 ? 1 : std::ldexp(1.0, ours.exponent);
