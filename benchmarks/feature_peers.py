@@ -4,6 +4,7 @@ Each function runs in its library's own environment, and returns the seconds tha
 """
 
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ def sp_matmul(workload: Workload, budget: float) -> float:
 
 def fpsim2(workload: Workload, budget: float, molecules: Path, cache: Path) -> float:
     """It makes its own file of the same fingerprints from the SMILES, which is not timed."""
+    sys.path.remove(str(Path(__file__).parent))  # Our tables.py would hide PyTables.
     from FPSim2 import FPSim2Engine
     from FPSim2.io import create_db_file
 

@@ -10,8 +10,8 @@ constexpr std::size_t columns = 64;
 
 /// Edited copies of a few sparse rows, in every form.
 struct Table {
-  explicit Table(bool binary) {
-    std::mt19937 random(7);
+  explicit Table(bool binary, unsigned seed = 7) {
+    std::mt19937 random(seed);
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t source = random() % 40;
       std::uint64_t word = 0;

@@ -150,8 +150,9 @@ void SparseRows::read(const Sparse<Index, Real>& given, Team& team) {
       for (std::size_t i = 0; i < stored;) {
         const std::uint32_t column = columns[order[i]];
         Real value = given.values[header.start + order[i]];
-        while (++i < stored && columns[order[i]] == column)
+        for (++i; i < stored && columns[order[i]] == column; ++i) {
           value += given.values[header.start + order[i]];
+        }
         indices_[end] = column;
         values_[end] = value;
         end += value != 0 ? 1 : 0;
