@@ -188,3 +188,11 @@ def test_predicting_when_rows_have_no_flag_in_common(metric, size, labels):
     flags = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], bool)
     result = dbscan.hierarchy(flags, 2, metric=metric).select(size)
     assert result.predict(flags).tolist() == result.nearest(flags)[0].tolist() == labels
+
+
+def test_negative_distances_are_refused_when_clusters_never_join():
+    apart = np.where(np.arange(4)[:, None] // 2 == np.arange(4) // 2, 1 - np.eye(4), np.inf)
+    result = dbscan.hierarchy(apart, 2, metric="precomputed").select(2)
+    assert result.predict(apart).tolist() == [0, 0, 1, 1]
+    with pytest.raises(ValueError, match="negative distance"):
+        result.predict([-1, 1, 9, 9])

@@ -175,8 +175,10 @@ class CoreIndex:
     @cached
     def _within_eps(self) -> _core.Predictor | _core.FeaturePredictor:
         fitted = self._fitted
-        kind = _core.FeaturePredictor if fitted.features else _core.Predictor
-        return _call(kind, fitted, None, _rows(fitted), *self._density, *self._solution)
+        arguments = _rows(fitted), *self._density, *self._solution
+        if fitted.features:
+            return _call(_core.FeaturePredictor, fitted, None, *arguments)
+        return _call(_core.Predictor, fitted, None, *arguments)
 
     @cached
     def _at_any_distance(self) -> _core.NearestCore | _core.FeaturePredictor:

@@ -358,8 +358,8 @@ class Clustering:
         if self._fitted.selection:
             lines[1] = f"{n_core:,} in clusters, {self.n_noise:,} noise"
             if rows and self.n_clusters == 0:
-                smaller = word(Option("min_cluster_size"))
-                lines.append(f"Nothing splits into two clusters: try a smaller {smaller}.")
+                smaller = " or ".join(map(word, [Option("min_cluster_size"), Option("min_pts")]))
+                lines.append(f"No cluster was selected: try a smaller {smaller}.")
         elif rows and self.n_clusters == 0:
             filtered = self._fitted.problem.settings.min_cluster_size > 1
             names = ["min_pts", "min_cluster_size"] if filtered else ["min_pts"]

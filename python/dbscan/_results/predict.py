@@ -82,19 +82,11 @@ class SelectionPredictor(Predictor):
         # A row that was ignored for its weight must not hide the others in the same place.
         usable = np.isfinite(np.ones(problem.rows) if problem.weights is None else problem.weights)
         by_row = fitted._replace(labels=np.where(usable, np.arange(problem.rows), -1), core=usable)
-        if fitted.precomputed:
-            eps = max(self._largest_eps.max(), sys.float_info.min)
-            self._nearest_rows = Predictor(_with_border(by_row, "nearest")._replace(eps=eps))
-        else:
-            self._nearest_rows = Predictor(by_row)
+        self._nearest_rows = Predictor(by_row)
         self._equal_rows = Predictor(_with_border(by_row, "noise"))
 
     def predict(self, points: Any, times: Any = None, groups: Any = None) -> NDArray[np.int64]:
-        if self._fitted.precomputed:
-            rows = self._nearest_rows.predict(points, times, groups)
-            distances = distances_at(self._check(points, times, groups).problem.data, rows)
-        else:
-            rows, distances = self._nearest_rows.nearest(points, times, groups)
+        rows, distances = self._nearest_rows.nearest(points, times, groups)
         # Rows in one place at different times are all equally near, yet their labels can differ.
         if times is not None and not distances.all():
             equal = self._equal_rows.predict(points, times, groups)
