@@ -75,6 +75,25 @@ class Targets {
     const auto every_target = [](NodeId /*node*/) { return all_slots; };
     const auto search_run = [&](std::span<const NodeId> leaves) {
       NearestTests tests(search);
+      double total = 0;  // Of the distances that were found from the current leaf.
+      // Writes the results of those slots that have a target within `radius`, and returns the rest.
+      const auto search_within = [&](NodeId leaf, Mask slots, double radius) {
+        const ClosestTargets closest(tests, team, leaf, slots, radius, every_target, &winners_);
+        return slots_where(slots, [&](unsigned slot) {
+          const auto [key, target] = closest[slot];
+          if (target == no_point) return true;
+          const Row row = tree.rows(leaf)[slot];
+          const Origin origin = origins_[index_.tree().row(target)];
+          found.labels[row] = origin.label;
+          found.rows[row] = origin.row;
+          found.distances[row] = search.eps_for(key);
+          total += search.distance_of(key);
+          return false;
+        });
+      };
+      // In few dimensions, adjacent leaves find their targets at similar distances. A search that
+      // starts from a radius which is about right has far fewer candidates to rank.
+      double guess = HUGE_VAL;
       for (const NodeId leaf : leaves) {
         // A leaf's rows are scattered over the results, so their places load during the search.
         for (const Row row : tree.rows(leaf)) {
@@ -82,16 +101,10 @@ class Targets {
           prefetch(&found.distances[row]);
           prefetch(&found.rows[row]);
         }
-        const ClosestTargets closest(tests, team, leaf, tree.slots(leaf), HUGE_VAL, every_target,
-                                     &winners_);
-        for (unsigned slot = 0; const Row row : tree.rows(leaf)) {
-          const auto [key, target] = closest[slot++];
-          if (target == no_point) continue;
-          const Origin origin = origins_[index_.tree().row(target)];
-          found.labels[row] = origin.label;
-          found.rows[row] = origin.row;
-          found.distances[row] = search.eps_for(key);
-        }
+        total = 0;
+        const Mask missed = search_within(leaf, tree.slots(leaf), guess);
+        if (missed != 0 && guess < HUGE_VAL) search_within(leaf, missed, HUGE_VAL);
+        if (queries.data().dims() <= few_dims) guess = 2.2 * total / tree[leaf].size;
       }
     };
     team.progress().follow_next_loop();

@@ -90,6 +90,7 @@ class CoreDistanceSearch : public NearestWalk<CoreDistanceSearch> {
   void run() {
     const Mask all = targets_.slots(leaf_);
     if (is_core_at_zero()) return for_slots(all, [&](unsigned row) { write(row, 0, {}); });
+    if (error(0).exact_below < HUGE_VAL) prefetch_own_rows();
     // Rows search a few at a time if their lists would fill much memory.
     const std::size_t at_once =
         std::clamp<std::size_t>((1U << 17U) / task_.usual_count, 1, leaf_capacity);
@@ -113,6 +114,14 @@ class CoreDistanceSearch : public NearestWalk<CoreDistanceSearch> {
     for (const Row row : targets_.rows(leaf_)) weight += search_.targets().data().weight(row);
     return RoundedGoal(static_cast<double>(task_.min_pts), summation_error(leaf_capacity))
         .is_surely_reached(weight);
+  }
+
+  /// The formula will read these rows from the caller's table, where they lie scattered.
+  void prefetch_own_rows() const {
+    const Points& points = search_.targets().data().points;
+    for (const Row row : targets_.rows(leaf_)) {
+      prefetch(static_cast<const std::byte*>(points.data) + (row * points.row_stride));
+    }
   }
 
   /// In few dimensions, neighbouring leaves have similar core distances. Starting from a bound that
