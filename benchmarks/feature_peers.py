@@ -37,7 +37,9 @@ def fpsim2(workload: Workload, budget: float, molecules: Path, cache: Path) -> f
     count, threads = len(workload.points), len(os.sched_getaffinity(0))
     file = cache / f"molecules-{count}.h5"
     if not file.exists():
-        smiles = [[str(text), row] for row, text in enumerate(np.load(molecules)["smiles"][:count])]
+        smiles = [
+            [text.decode(), row] for row, text in enumerate(np.load(molecules)["smiles"][:count])
+        ]
         unfinished = file.with_suffix(".part")
         create_db_file(smiles, str(unfinished), "smiles", "Morgan", {"radius": 2, "fpSize": 2048})
         unfinished.rename(file)
