@@ -47,6 +47,15 @@ def test_depth_in_km_needs_a_scale():
     assert result.table().high[0, 2] == frame["depth_km"][result.labels == 0].max()
 
 
+@pytest.mark.parametrize("name", ["time", "speed", "vehicle_id"])
+def test_a_third_column_that_is_no_height_is_refused(name):
+    frame = pd.DataFrame(QUAKES, columns=["lat", "lon", name])
+    with pytest.raises(ValueError, match=f"{name}.*takes a third column as height"):
+        dbscan.cluster(frame, 700, 5, **GEO)
+    labels = dbscan.cluster(frame, 700, 5, scale=[1, 1, 1], **GEO)
+    assert_array_equal(labels, reference.cluster(QUAKES, 700, 5, **GEO))
+
+
 @pytest.mark.parametrize("names", [["lon", "lat", "h"], ["h", "lat", "lon"], ["x", "y", "z"]])
 def test_latitude_still_comes_first(names):
     with pytest.raises(ValueError, match="latitude and then longitude"):

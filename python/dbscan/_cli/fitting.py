@@ -12,6 +12,7 @@ from dbscan._cli.points import Points
 from dbscan._cli.source import Source
 from dbscan._cli.stays import time_since_last_fix
 from dbscan._inputs.errors import InputError, Option
+from dbscan._inputs.names import other_unit_in
 from dbscan._inputs.settings import SHARES, check_count, check_settings
 
 _SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
@@ -105,8 +106,12 @@ def _cluster(
 
 
 def _settings(options: Options) -> dict[str, Any]:
-    if options.height_unit is not None:  # The library divides by the scale, to get metres.
-        options = options._replace(scale=[1, 1, 1 / METRES_IN_UNIT[options.height_unit]])
+    unit = options.height_unit
+    height = options.height if options.metric == "geo" and not options.scale else None
+    if unit is None and height and height.lower() != "none" and not other_unit_in(height):
+        unit = "m"  # The user has called this column a height, whatever its name.
+    if unit is not None:  # The library divides by the scale, to get metres.
+        options = options._replace(scale=[1, 1, 1 / METRES_IN_UNIT[unit]])
     return {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
 
 

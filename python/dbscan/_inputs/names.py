@@ -21,6 +21,7 @@ _LATITUDE_HINT = re.compile(r"lat|breite")
 _LONGITUDE_HINT = re.compile(r"lon|lng|l(ä|ae)nge")
 _NORTHING = re.compile(r"y|ycoord\w*|(coord|pos|geo|gps)y|ypos|n|north(ing)?")
 _EASTING = re.compile(r"x|xcoord\w*|(coord|pos|geo|gps)x|xpos|e|east(ing)?")
+_HEIGHT = re.compile(r"z|h|alt\w*|ele\w*|\w*(height|depth|höhe|tiefe)s?|zcoord\w*|posz|zpos")
 _METRES_IN_UNIT = {"km": 1000, "ft": 0.3048, "feet": 0.3048}
 
 
@@ -75,17 +76,24 @@ def check_latitude_first(names: Sequence[str], metric: str) -> None:
         )
 
 
+def other_unit_in(name: str) -> str | None:
+    """The unit of length that a name such as `depth_km` gives, unless that is metres."""
+    return min(_METRES_IN_UNIT.keys() & words(name), default=None)
+
+
 def check_height_in_metres(name: str) -> None:
-    """Refuse a column of heights whose name gives another unit, such as `depth_km`."""
-    for unit in _METRES_IN_UNIT.keys() & words(name):
+    """Refuse a third column under `geo` whose name gives another unit, or is not a height's."""
+    reason = (f"has the column {show(name)}, but ", Option("metric", "geo"))
+    if unit := other_unit_in(name):
+        way_out = ("give ", Option("scale"), f" the lengths 1, 1, {1 / _METRES_IN_UNIT[unit]:g}")
+        raise InputValueError(
+            "points", (*reason, " takes height in metres"), way_out, fault="units"
+        )
+    if words(name) and not any(map(_HEIGHT.fullmatch, words(name))):
         raise InputValueError(
             "points",
-            (
-                f"has the column {show(name)}, but ",
-                Option("metric", "geo"),
-                " takes height in metres",
-            ),
-            ("give ", Option("scale"), f" the lengths 1, 1, {1 / _METRES_IN_UNIT[unit]:g}"),
+            (*reason, " takes a third column as height"),
+            ("leave it out, or give ", Option("scale"), " the lengths 1, 1, 1 if it is in metres"),
             fault="units",
         )
 
