@@ -75,7 +75,13 @@ class Edges {
     return rows_.entry(row, other) <= eps_;
   }
 
-  /// How many entries that pass reads.
+  /// Starts to load a row that will soon be scanned. Those of a matrix are too long for that to
+  /// pay.
+  void prefetch_row([[maybe_unused]] std::size_t row) const {
+    if constexpr (Rows::is_sparse) rows_.prefetch_row(row);
+  }
+
+  /// How many entries a pass over the row reads.
   [[nodiscard]] std::size_t length(std::size_t row) const { return rows_.length(row); }
 
  private:

@@ -83,7 +83,9 @@ class Expansion {
     for (double lowest = lowest_bid_[row].load(relaxed); amount < lowest;) {
       if (!lowest_bid_[row].compare_exchange_weak(lowest, amount, relaxed)) continue;
       owner_[row].store(cluster, relaxed);
-      if (core_[row] != 0) queue_[queued_++] = static_cast<std::uint32_t>(row);
+      if (core_[row] == 0) return;
+      queue_[queued_++] = static_cast<std::uint32_t>(row);
+      edges_.prefetch_row(row);
       return;
     }
   }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/prefetch.hpp"
 #include "parallel/team.hpp"
 #include "table/checks.hpp"
 
@@ -60,6 +61,12 @@ class GraphRows {
 
   [[nodiscard]] std::size_t length(std::size_t row) const {
     return static_cast<std::size_t>(graph_.starts[row + 1] - graph_.starts[row]);
+  }
+
+  void prefetch_row(std::size_t row) const {
+    prefetch(graph_.columns + graph_.starts[row]);
+    prefetch(graph_.distances + graph_.starts[row]);
+    prefetch(graph_.distances + graph_.starts[row + 1]);
   }
 
   /// One that is not stored is 0 on the diagonal, and infinity elsewhere.
