@@ -70,9 +70,12 @@ void compare(std::ostream& report, const char* what, const std::vector<Value>& a
   }
 }
 
-void audit_cluster(std::ostream& report, const Problem& problem, const Matrix& apart) {
+template <class Rows>
+void audit_cluster(std::ostream& report, const Problem& problem, const Rows& rows,
+                   const Matrix& apart) {
   if (has_close_tie(problem, apart, 0)) return;
-  const dbscan::Result actual = problem.cluster();
+  const dbscan::Result actual =
+      dbscan::cluster(rows, problem.eps, problem.min_pts, problem.options());
   const dbscan::Result expected = reference::cluster(problem, apart);
   compare(report, "core", actual.core, expected.core);
   compare(report, "labels", actual.labels, expected.labels);
@@ -168,26 +171,28 @@ Labels core_labels_at(const dbscan::Hierarchy& tree, double eps) {
 
 /// Checks `k_distances`, `hierarchy` and `sweep` at eps, and on either side of one row's own
 /// k-distance and of one edge's weight.
-void audit_every_eps(std::ostream& report, Problem problem, const Matrix& apart) {
+template <class Rows>
+void audit_every_eps(std::ostream& report, Problem problem, const Rows& rows, const Matrix& apart) {
   for (double& weight : problem.weights) weight = std::abs(weight);
   problem.settings.border = dbscan::Border::first;
   problem.settings.min_cluster_size = 1;
   const dbscan::Options options = problem.options();
 
-  const auto k_distances = dbscan::k_distances(problem.points(), problem.min_pts, options);
-  const dbscan::Hierarchy tree = dbscan::hierarchy(problem.points(), problem.min_pts, options);
+  const auto k_distances = dbscan::k_distances(rows, problem.min_pts, options);
+  const dbscan::Hierarchy tree = dbscan::hierarchy(rows, problem.min_pts, options);
   compare(report, "core_distances", tree.core_distances, k_distances);
   std::vector<double> eps_values = {problem.eps};
   const double weight = tree.edges.empty() ? 0 : tree.edges[tree.edges.size() * 19 / 20].weight;
   for (const double own : {k_distances.back(), weight}) {
-    if (std::isnormal(own)) eps_values.insert(eps_values.end(), {own, std::nextafter(own, 0.0)});
+    if (std::isnormal(own) && !(problem.has_flags() && own >= 1))
+      eps_values.insert(eps_values.end(), {own, std::nextafter(own, 0.0)});
   }
 
   // A sweep of few values clusters at each, and one of many goes through the hierarchy.
   std::vector<double> many_values = eps_values;
   many_values.resize(100 + std::min<std::size_t>(problem.min_pts, 1000), problem.eps);
-  const auto sweep = dbscan::sweep(problem.points(), many_values, problem.min_pts, options);
-  const auto single = dbscan::sweep(problem.points(), {problem.eps}, problem.min_pts, options);
+  const auto sweep = dbscan::sweep(rows, many_values, problem.min_pts, options);
+  const auto single = dbscan::sweep(rows, {problem.eps}, problem.min_pts, options);
   const auto counts = [](const dbscan::Sweep& found, std::size_t i) {
     return Labels{found.n_clusters[i], found.n_core[i], found.n_noise[i], found.n_largest[i]};
   };
@@ -215,11 +220,46 @@ std::string audit(const Problem& problem) {
   const Matrix apart = reference::distances(problem);
   std::ostringstream report;
   if (!has_close_call(problem, apart)) {
-    audit_cluster(report, problem, apart);
+    audit_cluster(report, problem, problem.points(), apart);
     audit_predictor(report, problem, apart);
   }
   audit_nearest(report, problem, apart);
-  audit_every_eps(report, problem, apart);
+  audit_every_eps(report, problem, problem.points(), apart);
+  if (report.tellp() > 0) report << "for " << problem;
+  return report.str();
+}
+
+std::string audit_features(const Problem& problem) {
+  const Matrix apart = reference::distances(problem);
+  std::ostringstream report;
+  const auto audit_rows = [&](const dbscan::Features& rows) {
+    audit_cluster(report, problem, rows, apart);
+    audit_every_eps(report, problem, rows, apart);
+  };
+
+  std::vector<std::int32_t> starts = {0};
+  std::vector<std::int32_t> columns;
+  std::vector<double> values;
+  const std::size_t row_bytes = (problem.dims + 7) / 8;
+  std::vector<std::uint8_t> bytes(problem.rows() * row_bytes);
+  for (std::size_t row = 0; row < problem.rows(); ++row) {
+    for (std::size_t column = 0; column < problem.dims; ++column) {
+      if (problem.row(row)[column] == 0) continue;
+      columns.push_back(static_cast<std::int32_t>(column));
+      values.push_back(problem.row(row)[column]);
+      bytes[(row * row_bytes) + (column / 8)] |= 0x80U >> (column % 8);
+    }
+    starts.push_back(static_cast<std::int32_t>(values.size()));
+  }
+
+  audit_rows(dbscan::Sparse<std::int32_t, double>{starts.data(), columns.data(), values.data(),
+                                                  problem.rows(), problem.dims, values.size()});
+  if (report.tellp() > 0) report << "as sparse rows; ";
+  if (problem.has_flags()) {
+    dbscan::Bits bits(bytes.data(), problem.rows(), row_bytes);
+    bits.columns = problem.dims;
+    audit_rows(bits);
+  }
   if (report.tellp() > 0) report << "for " << problem;
   return report.str();
 }

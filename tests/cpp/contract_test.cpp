@@ -20,7 +20,9 @@ TEST_CASE("random problems agree with the reference") {
   const unsigned problems = wanted != nullptr ? std::stoul(wanted) : 300;
   for (unsigned seed = 0; seed < problems; ++seed) {
     CAPTURE(seed);
-    CHECK(audit(problem_from_seed(seed, seed % 50 == 49 ? 1500 : 300)) == "");
+    const Problem problem = problem_from_seed(seed, seed % 50 == 49 ? 1500 : 300);
+    CHECK(audit(problem) == "");
+    if (seed % 5 == 0) CHECK(audit_features(as_features(problem, seed / 5)) == "");
   }
 }
 

@@ -29,6 +29,10 @@ struct Problem {
   }
   [[nodiscard]] dbscan::Points points() const { return {values.data(), rows(), dims}; }
 
+  [[nodiscard]] bool has_flags() const {
+    return settings.metric == dbscan::Metric::jaccard || settings.metric == dbscan::Metric::hamming;
+  }
+
   [[nodiscard]] dbscan::Options options() const {
     dbscan::Options options = settings;
     if (!weights.empty()) options.weights = weights.data();

@@ -213,3 +213,34 @@ Problem clumps(std::size_t rows, std::size_t dims) {
                            : 0.015 * std::sqrt(dims),
           .min_pts = 5};
 }
+
+Problem as_features(const Problem& points, unsigned choice) {
+  using enum dbscan::Metric;
+  const auto pick = [&]<class T>(std::initializer_list<T> values) {
+    const T value = values.begin()[choice % values.size()];
+    choice /= static_cast<unsigned>(values.size());
+    return value;
+  };
+  Problem problem = points;
+  problem.settings.metric = pick({cosine, euclidean, manhattan, jaccard, hamming});
+  problem.settings.p = 2;
+  problem.settings.period.clear();
+  problem.dims = pick({64U, 13U, 150U});
+  const unsigned one_in = pick({2U, 12U});
+  if (problem.has_flags() || problem.settings.metric == cosine) problem.eps = pick({0.0625, 0.25});
+
+  // Each column cuts one axis into cells, and is set in a random few of them.
+  problem.values.clear();
+  for (std::size_t row = 0; row < points.rows(); ++row) {
+    for (std::size_t column = 0; column < problem.dims; ++column) {
+      const double value = points.row(row)[column % points.dims];
+      const double cell =
+          std::floor((value / points.eps / 8) + (0.37 * static_cast<double>(column)));
+      const std::uint64_t bits = std::bit_cast<std::uint64_t>(cell);
+      const std::uint64_t hash = ((bits ^ (bits >> 40U)) + column) * 0x9E3779B97F4A7C15U;
+      const bool is_set = (hash >> 44U) % one_in == 0;
+      problem.values.push_back(is_set && problem.has_flags() ? 1 : (is_set ? value : 0));
+    }
+  }
+  return problem;
+}

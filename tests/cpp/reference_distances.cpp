@@ -89,8 +89,20 @@ Vector position(const Problem& problem, std::size_t row) {
   return x;
 }
 
+/// The columns that differ, as a share of all, or under Jaccard of those that are set in either.
+double share_differing(Metric metric, const Vector& a, const Vector& b) {
+  double differing = 0;
+  double counted = 0;
+  for (std::size_t axis = 0; axis < a.size(); ++axis) {
+    differing += a[axis] != b[axis] ? 1 : 0;
+    counted += metric == Metric::hamming || a[axis] != 0 || b[axis] != 0 ? 1 : 0;
+  }
+  return differing > 0 ? differing / counted : 0;
+}
+
 double distance(const Problem& problem, const Vector& a, const Vector& b) {
   if (a.empty() || b.empty()) return std::numeric_limits<double>::quiet_NaN();
+  if (problem.has_flags()) return share_differing(problem.settings.metric, a, b);
   Vector gaps(a.size());
   for (std::size_t axis = 0; axis < a.size(); ++axis) {
     const double gap = std::abs(a[axis] - b[axis]);
