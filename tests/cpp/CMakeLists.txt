@@ -59,3 +59,12 @@ if(DBSCAN_FUZZER)
   add_test(NAME fuzz COMMAND dbscan_fuzzer -seed=1 -runs=300 -max_len=128 -len_control=0
                             -print_funcs=0)
 endif()
+
+# The checks build the library three times, and parsing these headers is a third of that.
+set(common_headers <algorithm> <atomic> <chrono> <cmath> <functional> <memory> <mutex> <numeric>
+                   <optional> <span> <sstream> <thread> <variant> <vector>)
+target_precompile_headers(dbscan PRIVATE ${common_headers})
+target_precompile_headers(dbscan_tests PRIVATE ${common_headers} <random> <doctest/doctest.h>)
+if(TARGET _core)
+  target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
+endif()
