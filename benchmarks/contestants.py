@@ -4,7 +4,6 @@ import os
 import shlex
 import subprocess
 import sys
-import venv
 from collections.abc import Callable, Container
 from pathlib import Path
 from typing import NamedTuple
@@ -83,7 +82,7 @@ PEERS = {
     "dbscan-torch": Peer(
         dbscan_torch,
         [
-            "numpy torch==2.13.0 setuptools wheel ninja",
+            "numpy torch==2.16.0 setuptools wheel ninja",
             "--no-deps --no-build-isolation dbscan-torch==0.2.0",
         ],
         takes_dims=[2],
@@ -100,8 +99,14 @@ PEERS = {
         can_win_dims=_at_least(12),
     ),
     "scikit-learn": Peer(
-        scikit_learn, ["scikit-learn==1.9.1"], takes_dims=_at_least(1), can_win_dims=_at_least(4)
+        scikit_learn, ["scikit-learn==1.10.0"], takes_dims=_at_least(1), can_win_dims=_at_least(4)
     ),
+}
+
+# These peers have no build for a later Python. The command must be on the PATH.
+OLDER_PYTHONS = {
+    **dict.fromkeys(["open3d", "intelex", "FPSim2"], "python3.14"),
+    "sp_matmul_rs": "python3.13",
 }
 
 
@@ -112,8 +117,11 @@ def set_up(name: str, cache: Path, installs: list[str] | None = None) -> Path:
     installs = installs or PEERS[name].installs
     if not receipt.exists() or receipt.read_text().splitlines() != installs:
         print(f"Installing {name} in {home}", file=sys.stderr)
-        venv.create(home, with_pip=True, symlinks=True)
+        base = OLDER_PYTHONS.get(name, sys.executable)
+        subprocess.run([base, "-m", "venv", "--clear", home], check=True)
         activated = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
+        # Where CUDA is installed but no GPU is, dbscan-torch builds only if it is told of one.
+        activated.setdefault("TORCH_CUDA_ARCH_LIST", "8.0")
         for arguments in installs:
             command = [python, "-m", "pip", "install", *shlex.split(arguments)]
             subprocess.run(command, env=activated, stdout=sys.stderr, check=True)

@@ -3,9 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
-
-Case = TypeVar("Case")
 
 QUICK_ROWS = 2_000
 
@@ -29,7 +26,7 @@ class Settings:
     def rows(self, full: int) -> int:
         return min(full, QUICK_ROWS) if self.quick else full
 
-    def choose(self, cases: Mapping[str, Case]) -> dict[str, Case]:
+    def choose[Case](self, cases: Mapping[str, Case]) -> dict[str, Case]:
         """The cases that --workloads names, or all of them."""
         for name in self.workloads:
             if name not in cases:

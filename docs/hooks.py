@@ -21,8 +21,6 @@ OUTSIDE = {
 CODE = r"```.*?```|`[^`]*`"
 RELATIVE_LINK = r"\[(?P<text>[^\[\]]*)\]\((?!\w+:)(?P<path>[^)#\s]+)(?P<anchor>[^)]*)\)"
 
-griffe.stdlib_decorators["dbscan._caching.cached"] = {"property"}
-
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
     for source, name in OUTSIDE.items():

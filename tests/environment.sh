@@ -2,5 +2,4 @@
 # from the root of the checkout.
 [[ -f build/venv/bin/activate ]] || python3 -m venv build/venv
 source build/venv/bin/activate
-pip install --quiet "pip>=25.1" # The first to read dependency groups.
 pip install --quiet --group build --group test

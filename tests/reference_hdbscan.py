@@ -18,7 +18,7 @@ class Result(NamedTuple):
 class Cluster:
     rows: np.ndarray
     birth: float
-    parent: "Cluster | None" = None
+    parent: Cluster | None = None
     end: float = math.inf
     children: list = field(default_factory=list)
 

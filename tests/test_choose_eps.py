@@ -159,7 +159,9 @@ def test_empty_input():
 def test_sweep_keeps_order_and_repeats_and_pickles():
     found = pickle.loads(pickle.dumps(dbscan.sweep([0, 1, 3, 4], iter([2, 0.5, 1, 2]), 2)))
     assert_array_equal(found.n_clusters, [1, 0, 2, 1])
-    assert repr(found).split()[:8] == ["eps", "n_clusters", "n_core", "n_noise", "2", "1", "4", "0"]
+    header, first, *_ = repr(found).splitlines()
+    assert header.split() == ["eps", "n_clusters", "n_core", "n_noise", "largest_share"]
+    assert first.split()[:4] == ["2", "1", "4", "0"]
     with pytest.raises(ValueError, match="format 2"):
         found.__setstate__({"version": 2})
 

@@ -10,7 +10,7 @@ import pytest
 
 import dbscan
 
-NAMES = sorted({*dbscan.__all__, *dbscan._LAZY})
+NAMES = sorted(name for name in vars(dbscan) if not name.startswith("_"))
 PUBLIC = {name: getattr(dbscan, name) for name in NAMES}
 METHODS = {
     f"{name}.{member}": getattr(owner, member)

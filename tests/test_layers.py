@@ -14,7 +14,7 @@ LAYERS = [
 PACKAGE = Path(__file__).parents[1] / "python" / "dbscan"
 # Plots and results are one layer: a result draws itself, and a plot reads its parts.
 PYTHON_LAYERS = [
-    {"_caching", "_extras"},
+    {"_extras"},
     {"_inputs"},
     {"_engine"},
     {"_results", "_plots"},

@@ -58,8 +58,8 @@ def test_similarities_are_refused(labels_of, form, similarities):
         np.asfortranarray(np.triu(APART)),
         np.where(UPPER, APART, np.inf),
         np.where(UPPER, APART, np.nan),
-        sparse.triu(APART),
-        sparse.tril(APART, format="csr"),
+        sparse.triu(sparse.coo_array(APART)),
+        sparse.tril(sparse.coo_array(APART), format="csr"),
     ],
 )
 def test_one_triangle_is_refused(labels_of, half):

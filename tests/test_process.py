@@ -28,6 +28,20 @@ def test_only_numpy_is_imported():
     assert run_python(script) == "dbscan"
 
 
+def test_help_and_signatures_need_no_extras():
+    script = """
+        import inspect, pydoc, sys
+        sys.modules.update(dict.fromkeys(["geopandas", "matplotlib", "scipy", "sklearn"]))
+        import dbscan
+        for _, item in inspect.getmembers(dbscan, callable):
+            inspect.signature(item)
+            for _, method in inspect.getmembers(item, inspect.isfunction):
+                inspect.signature(method)
+        print("suggest_eps(points" in pydoc.plaintext.document(dbscan).replace("\\n        ", ""))
+    """
+    assert run_python(script) == "True"
+
+
 def test_public_names():
     assert all(getattr(dbscan, name).__doc__ for name in dbscan.__all__)
     assert set(dbscan.__all__) <= set(dir(dbscan))

@@ -29,8 +29,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.13"
-      - run: python -m pip install "pip>=25.1" # The first to read dependency groups.
+          python-version: "3.15"
       - name: Install as a user would, and build the C++ tests too
         run: >-
           python -m pip install --verbose ".[all]" --group test
@@ -42,7 +41,7 @@ jobs:
   checks:
     name: linters and sanitizers
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm
+    container: python:3.15-bookworm
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4

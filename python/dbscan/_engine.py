@@ -1,15 +1,13 @@
 """The only caller of the compiled module. Each function takes a checked `Problem`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan import _core
-from dbscan._caching import cached
 from dbscan._extras import require
 from dbscan._inputs.distances import Graph, bad_distances
 from dbscan._inputs.errors import InputError, InputTypeError, InputValueError, show
@@ -20,11 +18,7 @@ from dbscan._inputs.settings import DEFAULTS, Settings
 from dbscan._inputs.sparse import malformed_matrix
 from dbscan._inputs.values import check_values
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-Progress: TypeAlias = bool | Callable[[float], object] | None
-_Result = TypeVar("_Result")
+type Progress = bool | Callable[[float], object] | None
 
 NO_CLUSTER = 2**32 - 1  # Stands for a cluster of the condensed tree where there is none.
 
@@ -172,7 +166,7 @@ class CoreIndex:
         labels, distances, _ = _call(self._at_any_distance.nearest, new, None, _rows(new))
         return labels, distances
 
-    @cached
+    @cached_property
     def _within_eps(self) -> _core.Predictor | _core.FeaturePredictor:
         fitted = self._fitted
         arguments = _rows(fitted), *self._density, *self._solution
@@ -180,7 +174,7 @@ class CoreIndex:
             return _call(_core.FeaturePredictor, fitted, None, *arguments)
         return _call(_core.Predictor, fitted, None, *arguments)
 
-    @cached
+    @cached_property
     def _at_any_distance(self) -> _core.NearestCore | _core.FeaturePredictor:
         fitted = self._fitted
         if fitted.features:  # One index of these does both searches.
@@ -210,9 +204,9 @@ def _rows(problem: Problem) -> object:
     return problem.data.values if isinstance(problem.data, Coordinates) else problem.data
 
 
-def _call(
-    function: Callable[..., _Result], problem: Problem, progress: Progress, *arguments: Any
-) -> _Result:
+def _call[Result](
+    function: Callable[..., Result], problem: Problem, progress: Progress, *arguments: Any
+) -> Result:
     """Call the engine with the problem's options last, and give its refusals their fields."""
     if progress is not None and progress is not False and not callable(progress):
         return _call_with_bar(function, problem, progress, *arguments)
@@ -236,9 +230,9 @@ def _explain(refusal: ValueError, problem: Problem) -> Exception:
     return InputValueError(argument, reason) if argument == "points" else ValueError(*refusal.args)
 
 
-def _call_with_bar(
-    function: Callable[..., _Result], problem: Problem, shown: object, *arguments: Any
-) -> _Result:
+def _call_with_bar[Result](
+    function: Callable[..., Result], problem: Problem, shown: object, *arguments: Any
+) -> Result:
     if not isinstance(shown, bool | np.bool_):
         reason = f"must be True, False or a function of the fraction done, not {show(shown)}"
         raise InputTypeError("progress", reason)

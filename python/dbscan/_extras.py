@@ -8,10 +8,10 @@ _PACKAGES = {
     "dask": '"dask[array,dataframe,distributed]"',
     "distributed": '"dask[array,dataframe,distributed]"',
     **dict.fromkeys(["geopandas", "pyogrio", "pyproj", "shapely"], "geopandas"),
-    "laspy": '"laspy[lazrs]"',
+    **dict.fromkeys(["laspy", "lazrs"], "laspy lazrs"),
     "sklearn": "scikit-learn",
     **dict.fromkeys(["chardet", "duckdb"], "chardet duckdb tqdm"),
-    **{name: name for name in ("lazrs", "matplotlib", "pyarrow", "scipy", "tqdm")},
+    **{name: name for name in ("matplotlib", "pyarrow", "scipy", "tqdm")},
 }
 
 

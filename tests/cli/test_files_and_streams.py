@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import dbscan
-from dbscan._cli import picture, progress
+from dbscan._cli import progress
 from dbscan._cli.formats.database import connect
 from dbscan._cli.formats.text.file import TextFile
 
@@ -80,11 +80,11 @@ def test_nor_is_a_redirected_input(command, monkeypatch, stream, mode, line):
 
 
 def test_a_late_failure_leaves_the_old_output(command, monkeypatch):
-    def fill_the_disk(*_):
+    def fill_the_disk(*_, **__):
         raise OSError(28, "No space left on device")
 
     save("old", "out.csv")
-    monkeypatch.setattr(picture, "save_picture", fill_the_disk)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", fill_the_disk)
     assert "No space" in command.fails(f"in.csv {FLAGS} -o out.csv --plot out.png")
 
 

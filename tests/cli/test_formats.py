@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import scipy.sparse
 from scipy.spatial.distance import cdist
 
 import reference
+from comparing import run_python
 
 from .conftest import read_rows, save, save_scan
 
@@ -95,16 +95,22 @@ def test_precomputed(command, points, expected):
     ("module", "line", "package"),
     [
         ("duckdb", "in.csv", "chardet duckdb tqdm"),
-        ("laspy", "in.las", '"laspy[lazrs]"'),
-        ("lazrs", "in.laz", "lazrs"),
+        ("laspy", "in.las", "laspy lazrs"),
+        ("lazrs", "in.laz", "laspy lazrs"),
         ("scipy.io", "in.mat", "scipy"),
         ("pyarrow", "in.csv -o out.parquet", "pyarrow"),
         ("matplotlib.figure", "in.csv --plot out.png", "matplotlib"),
     ],
 )
-def test_a_missing_extra_is_named(command, monkeypatch, module, line, package):
+@pytest.mark.usefixtures("command")
+def test_a_missing_extra_is_named(module, line, package):
     save("", line.split()[0])
-    monkeypatch.setitem(sys.modules, module, None)
-    for importer in ("picture", "formats.text.reader", "formats.text.file", "formats.las"):
-        monkeypatch.delitem(sys.modules, f"dbscan._cli.{importer}", raising=False)
-    assert f"run: pip install {package}\n" in command.fails(f"{line} --eps 1")
+    script = f"""
+        import sys
+        from dbscan._cli import main
+        sys.modules[{module!r}], sys.stderr = None, sys.stdout
+        print(main([*{line!r}.split(), "--eps", "1"]))
+    """
+    message, status = run_python(script).splitlines()
+    assert message.endswith(f"run: pip install {package}")
+    assert status == "1"

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from dbscan._cli.arguments import parse_arguments
 from dbscan._cli.options import UsageError
 from dbscan._extras import explain_missing
+lazy from dbscan._cli.run import run
 
 _STOP_SIGNALS = [
     number for number in signal.Signals if number.name in {"SIGINT", "SIGTERM", "SIGHUP"}
@@ -25,8 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     with _unwinding_on_signals() as received:
         try:
             options = parse_arguments(argv)
-            from dbscan._cli.run import run
-
             run(options)
         except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
             if received:  # A library may have wrapped the interruption in an error of its own.

@@ -56,7 +56,7 @@ def explaining_failure(what: str, folder: Path) -> Iterator[None]:
     """Give the cause if `what` cannot be written, which each library reports in its own way."""
     try:
         yield
-    except (ImportError, MemoryError, BrokenPipeError):
+    except ImportError, MemoryError, BrokenPipeError:
         raise
     except Exception as error:
         causes = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))

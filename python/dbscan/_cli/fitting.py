@@ -14,6 +14,7 @@ from dbscan._cli.stays import time_since_last_fix
 from dbscan._inputs.errors import InputError, Option
 from dbscan._inputs.names import other_unit_in
 from dbscan._inputs.settings import SHARES, check_count, check_settings
+lazy from dbscan._cli.geometry import parse_system
 
 _SETTINGS = ("metric", "p", "period", "scale", "border", "min_cluster_size", "nan", "threads")
 _ONLY_FOR_FIT = ("border", "min_cluster_size")
@@ -50,8 +51,6 @@ def check_options(options: Options) -> None:
     if options.bits is not None and options.metric not in SHARES:
         raise ValueError("--bits goes with --metric hamming or jaccard")
     if options.crs is not None:
-        from dbscan._cli.geometry import parse_system
-
         parse_system(options.crs, "--crs")
 
 

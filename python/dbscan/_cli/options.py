@@ -82,7 +82,7 @@ def parse_eps(text: str, metric: str | None) -> float | Literal["auto"]:
     try:
         top, is_fraction, bottom = text.partition("/")
         return float(top) / float(bottom) if is_fraction else float(text)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         raise UsageError(
             f"--eps {text} is not a distance; give a number like 0.5, auto, or for geo 500m or 2km"
         ) from None

@@ -18,6 +18,14 @@ from dbscan._inputs.arrays import Columns, is_sparse
 from dbscan._inputs.geometry import WGS84
 from dbscan._inputs.names import is_longitude_first
 from dbscan._inputs.settings import NORMS, SHARES, SPHERES
+lazy from dbscan._cli.geometry import (
+    parse_system,
+    points_from,
+    points_on_globe,
+    read_shapes,
+    system_of,
+    with_z,
+)
 
 
 class Points(NamedTuple):
@@ -40,8 +48,6 @@ def read_points(source: Source, columns: list[int], options: Options) -> Points:
 
 def map_system(flag: str, source: Source, points: Points, options: Options) -> Any:
     """The coordinate system of the points, or None. Refuse those that have no place on a map."""
-    from dbscan._cli.geometry import system_of
-
     if points.geometry is not None:
         return points.geometry.shapes.crs or (WGS84 if options.metric in SPHERES else None)
     is_placed = options.metric in {None, *NORMS, *SPHERES} and not is_sparse(points.values)
@@ -54,8 +60,6 @@ def map_system(flag: str, source: Source, points: Points, options: Options) -> A
 
 def geometry_of_rows(source: Source, points: Points, options: Options) -> Geometry:
     """The input's own geometry if it has any, or else a point at each row's coordinates."""
-    from dbscan._cli.geometry import points_on_globe, read_shapes
-
     if source.geometries and (points.geometry is None or points.geometry.column is None):
         column = next(iter(source.geometries))
         return Geometry(read_shapes(source, column, None), column)
@@ -101,8 +105,6 @@ def _read_numbers(source: Source, columns: list[int], options: Options) -> Point
 
 
 def _read_geometry(source: Source, columns: list[int], options: Options) -> Points:
-    from dbscan._cli.geometry import read_shapes, with_z
-
     geometry = Geometry(read_shapes(source, columns[0], options.crs), columns[0])
     shapes, on_globe = geometry.shapes, options.metric in SPHERES
     if len(columns) > 1:
@@ -121,8 +123,6 @@ def _read_geometry(source: Source, columns: list[int], options: Options) -> Poin
 
 
 def _read_in_system(source: Source, columns: list[int], options: Options) -> Points:
-    from dbscan._cli.geometry import with_z
-
     shapes = _in_system(source, columns, options).shapes
     # A column that is no scan's z may be a depth, which a map would take for a height.
     geometry = Geometry(shapes if source.coordinates else shapes.force_2d())
@@ -137,14 +137,10 @@ def _needs_system(source: Source, columns: Sequence[int], options: Options) -> b
         return options.crs is not None or source.system(columns) is not None
     if options.crs is None or options.metric is not None:
         return False
-    from dbscan._cli.geometry import parse_system
-
     return bool(parse_system(options.crs, "--crs").is_geographic)
 
 
 def _in_system(source: Source, columns: Sequence[int], options: Options) -> Geometry:
-    from dbscan._cli.geometry import points_from, system_of
-
     if len(columns) not in {2, 3}:
         raise ValueError(f"--crs needs two or three columns, not {len(columns)}; see --columns")
     axes, system = source.numbers(columns), system_of(source, columns, options.crs)

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 _STAGES = ["reading", "clustering", "writing"]
 _DELAY_SECONDS = 1.0
 
@@ -32,8 +34,6 @@ def showing_progress(wanted: bool | None) -> Iterator[Progress]:
     if not (sys.stderr.isatty() if wanted is None else wanted):
         yield progress
         return
-
-    from tqdm import tqdm
 
     finished = threading.Event()
 

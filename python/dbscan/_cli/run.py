@@ -21,6 +21,8 @@ from dbscan._cli.progress import Progress, showing_progress
 from dbscan._cli.report import report
 from dbscan._cli.source import Source
 from dbscan._cli.summary import outline, summarise
+lazy from dbscan._cli.condition import Condition
+lazy from dbscan._cli.picture import check_picture, save_picture
 
 
 def run(options: Options) -> None:
@@ -56,8 +58,6 @@ class _Job:
             if flag != "--plot"
         }
         if options.plot is not None:
-            from dbscan._cli.picture import check_picture
-
             check_picture(options.plot, options.metric)
         self.drafts = {
             flag: self.stream if name == "-" else files.enter_context(staged(flag, name))
@@ -65,8 +65,6 @@ class _Job:
         }
         self.condition = None
         if options.where is not None:
-            from dbscan._cli.condition import Condition
-
             self.condition = Condition(options.where, options.threads)
 
     def run(self, progress: Progress) -> tuple[Source, Fit, Additions]:
@@ -101,8 +99,6 @@ class _Job:
             blank.notes = source.notes
             self._write("--summary", blank, summarise(source, found)._replace(geometry=outlines))
         if "--plot" in self.names:
-            from dbscan._cli.picture import save_picture
-
             with explaining_failure(f"--plot {options.plot}", self.drafts["--plot"].parent):
                 save_picture(found.result, self.drafts["--plot"])
         return source, found, added

@@ -2,16 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pyarrow as pa
+lazy from duckdb import DuckDBPyConnection
 
 from dbscan._inputs.arrays import is_sparse
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-    from duckdb import DuckDBPyConnection
 
 
 class TextStyle(NamedTuple):
@@ -105,11 +103,11 @@ class Source(ABC):
     def cell(self, row: int, column: int) -> str: ...
 
     @abstractmethod
-    def database(self) -> "DuckDBPyConnection":
+    def database(self) -> DuckDBPyConnection:
         """A database whose `cells` has the repeated columns, if any, as c0, c1 and so on."""
 
     @abstractmethod
-    def arrow(self) -> "pa.Table":
+    def arrow(self) -> pa.Table:
         """The repeated columns, each with the type that suits its values."""
 
     def label(self, column: int) -> str:

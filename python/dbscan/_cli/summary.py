@@ -10,6 +10,7 @@ from dbscan._cli.options import Options
 from dbscan._cli.points import is_y_first
 from dbscan._cli.source import Source
 from dbscan._inputs.settings import SPHERES
+lazy from dbscan._cli.geometry import swap_axes
 
 
 def summarise(source: Source, found: Fit) -> Additions:
@@ -34,8 +35,6 @@ def summarise(source: Source, found: Fit) -> Additions:
 
 def outline(source: Source, found: Fit, system: Any, options: Options) -> Geometry:
     """A polygon for each row of the summary. `system` is that of the points."""
-    from dbscan._cli.geometry import swap_axes
-
     shapes = found.result.outlines(concave=options.concave).geometry.iloc[_largest_first(found)]
     is_plain = found.points.geometry is None and options.metric not in SPHERES
     if is_plain and is_y_first(source, found.points.columns):

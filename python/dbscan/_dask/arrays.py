@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.signedinteger[Any]]
-Ids = NDArray[np.int64]  # The numbers of rows or clusters in the whole data.
-Mask = NDArray[np.bool_]
-Roles = NDArray[np.uint8]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.signedinteger[Any]]
+type Ids = NDArray[np.int64]  # The numbers of rows or clusters in the whole data.
+type Mask = NDArray[np.bool_]
+type Roles = NDArray[np.uint8]
 
 
 def narrowed(values: Integers, bound: int) -> Integers:

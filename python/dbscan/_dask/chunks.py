@@ -13,6 +13,7 @@ from dbscan._inputs.arrays import is_dask, read_numbers
 from dbscan._inputs.chunked import IndexDigest, check_chunked_weights
 from dbscan._inputs.errors import InputTypeError, InputValueError
 from dbscan._inputs.problem import check_weights
+lazy from dbscan._dask.frames import partitions_of
 
 # Each kind of shuffle or join in Dask has tasks with one of these names. They are not the last
 # tasks of it, so a persisted result does not have them.
@@ -59,7 +60,7 @@ def list_chunks(points: Any, weights: Any) -> list[Chunk]:
     if values.size == 0:
         return [Chunk(chunk, None) for chunk in chunks]
     sizes = tuple(digest.rows for digest in digests)
-    return list(map(Chunk, chunks, values.rechunk((sizes,)).to_delayed()))
+    return list(map(Chunk, chunks, values.rechunk((sizes,)).to_delayed(), strict=False))
 
 
 def example_rows(collection: Any, name: str) -> Any:
@@ -104,8 +105,6 @@ def _delayed(collection: Any, name: str) -> list[Delayed]:
         refuse_shuffled(collection, name)
         whole_rows = collection.rechunk({1: -1}) if collection.numblocks[1:] > (1,) else collection
         return list(whole_rows.to_delayed().ravel())
-    from dbscan._dask.frames import partitions_of
-
     return partitions_of(collection, name)
 
 

@@ -55,7 +55,7 @@ class LabelledPoints(NamedTuple):
     points: NDArray[Any]
     labels: Integers
 
-    def take(self, index: Integers) -> "LabelledPoints":
+    def take(self, index: Integers) -> LabelledPoints:
         return LabelledPoints(self.points.take(index, axis=0), self.labels.take(index))
 
 

@@ -1,7 +1,7 @@
 """Divide space into partitions of bounded size, with a kd-tree that is built on a sample."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,10 +35,10 @@ class Partition(NamedTuple):
 
 class Split(NamedTuple):
     axis: int
-    sides: list[tuple[Interval, "Node"]]
+    sides: list[tuple[Interval, Node]]
 
 
-Node: TypeAlias = Partition | Split
+type Node = Partition | Split
 
 
 @dataclass(frozen=True)

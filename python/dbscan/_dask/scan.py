@@ -30,22 +30,22 @@ class Block(NamedTuple):
     weights: Floats | None
 
     @classmethod
-    def of(cls, problem: Problem) -> "Block":
+    def of(cls, problem: Problem) -> Block:
         return cls(packed(problem.coordinates.values), problem.weights)
 
     @classmethod
-    def join(cls, blocks: Sequence["Block"]) -> "Block":
+    def join(cls, blocks: Sequence[Block]) -> Block:
         if len(blocks) == 1:
             return blocks[0]
         weights = [block.weights for block in blocks if block.weights is not None]
         points = np.concatenate([block.points for block in blocks])
         return cls(points, np.concatenate(weights) if weights else None)
 
-    def take(self, index: Integers) -> "Block":
+    def take(self, index: Integers) -> Block:
         weights = None if self.weights is None else self.weights.take(index)
         return Block(self.points.take(index, axis=0), weights)
 
-    def complete_rows(self, nan: str) -> tuple["Block", Integers | None]:
+    def complete_rows(self, nan: str) -> tuple[Block, Integers | None]:
         """The rows that have no missing value, and their positions unless that is all rows."""
         rows = chunked.complete_rows(self.points, self.weights, nan)
         return self if rows is None else self.take(rows), rows

@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import chain
 from operator import getitem
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from dask.task_spec import List, Task, TaskRef
 from dask.typing import Key
 
-T = TypeVar("T")
-
 # The key is (sender, receiver). An empty message is left out.
-Messages: TypeAlias = dict[tuple[int, int], T]
+type Messages[T] = dict[tuple[int, int], T]
 KEPT = -1  # In place of a receiver, this marks what a sender keeps for a later step.
 
 # With more pairs of a sender and a receiver than this, a shuffle has two stages. That moves the
@@ -20,7 +18,7 @@ KEPT = -1  # In place of a receiver, this marks what a sender keeps for a later 
 MOST_DIRECT = 10_000
 
 
-def by_sender(received: Sequence[Messages[T]]) -> dict[int, T]:
+def by_sender[T](received: Sequence[Messages[T]]) -> dict[int, T]:
     """One receiver's messages, in the order of their senders."""
     return {sender: message for (sender, _), message in sorted(_union(received).items())}
 
@@ -93,7 +91,7 @@ class TaskGraph:
         return received, kept
 
 
-def _call(_after: object, function: Callable[..., T], *arguments: Any) -> T:
+def _call[T](_after: object, function: Callable[..., T], *arguments: Any) -> T:
     return function(*arguments)
 
 
@@ -101,11 +99,11 @@ def _groups(count: int, size: int) -> list[range]:
     return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def _addressed_to(messages: Messages[T], receivers: range) -> Messages[T]:
+def _addressed_to[T](messages: Messages[T], receivers: range) -> Messages[T]:
     return {address: message for address, message in messages.items() if address[1] in receivers}
 
 
-def _union(pieces: Sequence[Messages[T]]) -> Messages[T]:
+def _union[T](pieces: Sequence[Messages[T]]) -> Messages[T]:
     return {address: message for piece in pieces for address, message in piece.items()}
 
 

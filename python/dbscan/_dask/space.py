@@ -39,7 +39,7 @@ class Interval:
             near |= (highs >= low + self.period) | (lows <= high - self.period)
         return near
 
-    def split_at(self, value: float) -> tuple["Interval", "Interval"]:
+    def split_at(self, value: float) -> tuple[Interval, Interval]:
         return Interval(self.low, value, self.period), Interval(value, self.high, self.period)
 
 

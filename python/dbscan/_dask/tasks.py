@@ -20,6 +20,7 @@ from dbscan._dask.route import route, runs
 from dbscan._dask.scan import Reader
 from dbscan._dask.shuffle import Messages, TaskGraph
 from dbscan._inputs.arrays import is_dask
+lazy from dbscan._dask.frames import label_column
 
 
 class LazyLabels(da.Array):
@@ -32,8 +33,6 @@ class LazyLabels(da.Array):
     def __call__(self, frame: Any) -> Any:
         if not is_dask(frame):  # pandas calls the value too.
             return self.compute()
-        from dbscan._dask.frames import label_column
-
         return label_column(frame, self)
 
     def __dask_postpersist__(self) -> tuple[Callable[..., da.Array], tuple[()]]:
@@ -139,7 +138,7 @@ def _read_and_route(
     batch: int,
     partitioning: Partitioning,
 ) -> Messages[list[Any]]:
-    blocks = list(map(reader.read_again, points, weights, checksums))
+    blocks = list(map(reader.read_again, points, weights, checksums, strict=False))
     return route(blocks, batch, partitioning, reader.settings.nan)
 
 

@@ -1,20 +1,16 @@
 """DBSCAN under metrics that only scikit-learn can measure, from one block of rows at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sklearn
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+lazy from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Rows = NDArray[np.intp]
+type Rows = NDArray[np.intp]
 
 _PAIRS_IN_BLOCK = 2**21
 _FEWEST_ROWS_IN_BLOCK = 64  # A search has a fixed cost, which these rows share.

@@ -1,9 +1,7 @@
 """scikit-learn's DBSCAN estimator."""
 
-from __future__ import annotations
-
 import copy
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 import sklearn.cluster
@@ -11,6 +9,7 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import validation
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
 from dbscan._estimators.blocks import cluster_in_blocks, neighbour_blocks
@@ -25,12 +24,9 @@ from dbscan._results.fitted import Fitted
 from dbscan._results.predict import Predictor
 from dbscan._results.stored import check_format
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+type Solution = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
-    Solution = tuple[NDArray[np.int64], NDArray[np.bool_]]
-
-Algorithm: TypeAlias = Literal["auto", "ball_tree", "kd_tree", "brute"]
+type Algorithm = Literal["auto", "ball_tree", "kd_tree", "brute"]
 
 _FORMAT_VERSION = 2
 _SEARCH_PARAMETERS = ("algorithm", "leaf_size", "metric", "n_jobs", "p")
@@ -328,4 +324,5 @@ def _cluster(X: Any, eps: float, min_pts: int, settings: Settings, weights: Any)
 
 def _take_rows(X: NDArray[Any], rows: NDArray[np.intp]) -> NDArray[Any]:
     """`take` is several times faster than indexing, but first copies all of a strided array."""
-    return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
+    taken: NDArray[Any] = X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
+    return taken

@@ -1,15 +1,11 @@
 """scikit-learn's `dbscan` function."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan._estimators.dbscan import DBSCAN, Algorithm
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
 
 
 def dbscan(

@@ -1,8 +1,6 @@
 """scikit-learn's HDBSCAN estimator."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -11,6 +9,7 @@ from sklearn.cluster import HDBSCAN as ScikitLearnHDBSCAN  # noqa: N811
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import BallTree, KDTree
 from sklearn.utils import gen_batches, validation
+lazy from numpy.typing import NDArray
 
 from dbscan._estimators.dbscan import ENGINE_METRICS
 from dbscan._estimators.other_metrics import NearestRows, hierarchy_by_scikit_learn
@@ -19,9 +18,6 @@ from dbscan._functions.hierarchy import hierarchy
 from dbscan._inputs.bits import Bits
 from dbscan._inputs.settings import SPARSE_METRICS
 from dbscan._results.stored import check_format
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _FORMAT_VERSION = 1
 _INFINITE, _MISSING = -2, -3  # scikit-learn's labels for rows that hold an infinity or a NaN.
@@ -301,7 +297,7 @@ def _faults(X: Any, metric: Any) -> NDArray[np.int64]:
         return np.zeros(X.shape[0], np.int64)
     with np.errstate(invalid="ignore"):
         sums = X @ np.full(X.shape[1], 0.5 / X.shape[1], X.dtype)  # No finite row overflows.
-    return np.where(np.isnan(sums), _MISSING, np.where(np.isinf(sums), _INFINITE, 0))
+    return np.select([np.isnan(sums), np.isinf(sums)], [_MISSING, _INFINITE], 0)
 
 
 def _with_faults(labels: NDArray[np.int64], X: Any, metric: Any) -> NDArray[np.int64]:

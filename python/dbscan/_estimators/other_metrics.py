@@ -1,21 +1,17 @@
 """HDBSCAN where only scikit-learn can measure: it builds the tree, and the engine selects."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import HDBSCAN
 from sklearn.neighbors import NearestNeighbors
+lazy from numpy.typing import NDArray
 
 from dbscan._engine import SpanningTree
 from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import check_settings
 from dbscan._results.hierarchy import Hierarchy
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _EDGE = np.dtype([("a", np.uint32), ("b", np.uint32), ("weight", np.float64)])
 

@@ -1,7 +1,5 @@
 """Reading `X` by scikit-learn's rules, with the input layer's checks on top."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple

@@ -1,11 +1,11 @@
 """What every eps would give: `k_distances` and `sweep`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from datetime import timedelta
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
 from dbscan._engine import Progress
@@ -13,11 +13,6 @@ from dbscan._inputs.errors import InputTypeError, show
 from dbscan._inputs.problem import check_search
 from dbscan._inputs.settings import Metric, NanRule, Scale, Settings, check_count, check_settings
 from dbscan._results.sweep import Sweep
-
-if TYPE_CHECKING:
-    from datetime import timedelta
-
-    from numpy.typing import ArrayLike, NDArray
 
 
 def k_distances(

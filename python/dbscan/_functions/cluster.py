@@ -1,10 +1,11 @@
 """The two ways to cluster: `cluster` for labels, and `fit` for a result to explore."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
 from dbscan._extras import require
@@ -22,14 +23,7 @@ from dbscan._inputs.settings import (
 )
 from dbscan._results.clustering import Clustering
 from dbscan._results.fitted import Fitted
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from datetime import timedelta
-
-    from numpy.typing import ArrayLike, NDArray
-
-    from dbscan._engine import Progress
+lazy from dbscan._engine import Progress
 
 
 def cluster(

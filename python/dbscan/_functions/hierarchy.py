@@ -1,8 +1,11 @@
 """Clustering with no eps: `hdbscan` for labels, and `hierarchy` for a result to explore."""
 
-from __future__ import annotations
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
+import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
 from dbscan._inputs.problem import check_search
@@ -10,15 +13,7 @@ from dbscan._inputs.selection import Method, check_rule
 from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
 from dbscan._results.fitted import own_copy
 from dbscan._results.hierarchy import Hierarchy
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from datetime import timedelta
-
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
-
-    from dbscan._engine import Progress
+lazy from dbscan._engine import Progress
 
 
 def hdbscan(

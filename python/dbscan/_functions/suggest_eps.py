@@ -5,12 +5,16 @@ stronger if the clusters of that size last over a wide range of eps. docs/choosi
 reasons, and benchmarks/suggest_eps_quality.py judges the rule.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # So that `inspect.signature` does not import Matplotlib.
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
 from dbscan._engine import NO_CLUSTER, SpanningTree
@@ -19,16 +23,10 @@ from dbscan._inputs.problem import Problem, check_search
 from dbscan._inputs.selection import SelectionRule
 from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
 from dbscan._results.condensed import CondensedTree
+lazy from dbscan._plots.eps import plot_suggestion
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from datetime import timedelta
-
-    from matplotlib.axes import Axes
-    from numpy.typing import ArrayLike, NDArray
-
-    Floats = NDArray[np.float64]
-    Mask = NDArray[np.bool_] | np.bool_
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_] | np.bool_
 
 _VOTES = 6
 _STRAY = 2.5  # A row is a stray if it joins its cluster at this many times the typical eps.
@@ -131,8 +129,6 @@ def suggest_eps(
         eps = _knee(tree)
     eps = min(eps, settings.largest_eps)
     if plot:
-        from dbscan._plots.eps import plot_suggestion
-
         ax = None if isinstance(plot, bool | np.bool_) else plot
         tried = candidates.eps_at(np.arange(len(scores)))
         unit = problem.settings.unit_of_eps

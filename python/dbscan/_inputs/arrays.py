@@ -1,21 +1,17 @@
 """Reading any array-like as NumPy arrays, with no needless copy and no silent rounding."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs import frames
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option, show
 from dbscan._inputs.settings import is_real
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 EXACT_INTEGERS = 2**53  # float64 holds every integer up to this.
 _PLAIN_TYPES = {float, int, bool, type(None), np.float64, np.float32, np.int64, np.int32}

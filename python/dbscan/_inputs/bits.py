@@ -1,19 +1,15 @@
 """Rows of bits, packed into integers."""
 
-from __future__ import annotations
-
 import numbers
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import packed, read_array, stack_vectors
 from dbscan._inputs.errors import InputTypeError, InputValueError, count_of, show
 from dbscan._inputs.settings import check_count
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class Bits:

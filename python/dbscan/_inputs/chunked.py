@@ -1,12 +1,12 @@
 """Reading data that comes in chunks, with the result that the whole would give."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
+lazy from pandas.util import hash_pandas_object
 
 from dbscan._inputs.arrays import is_large, is_missing, read_numbers, split_columns
 from dbscan._inputs.errors import InputValueError, Option
@@ -15,9 +15,6 @@ from dbscan._inputs.points import Coordinates, check_new_points, check_points, s
 from dbscan._inputs.problem import Problem, check_weights
 from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import Settings
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 def read_chunk(points: Any, weights: Any, template: Coordinates, settings: Settings) -> Problem:
@@ -118,8 +115,6 @@ class IndexDigest(NamedTuple):
     def of(cls, chunk: Any) -> IndexDigest:
         if not is_from(chunk, "pandas", "Series", "DataFrame"):
             return cls(len(chunk))
-        from pandas.util import hash_pandas_object
-
         hashes = hash_pandas_object(chunk.index, categorize=False).to_numpy()
         positions = np.arange(len(hashes), dtype=np.uint64)
         return cls(len(hashes), int(hashes.sum()), int(hashes @ positions))

@@ -1,10 +1,9 @@
 """The `points` argument under metric="precomputed": a matrix or a sparse graph of distances."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import (
     as_numbers,
@@ -20,9 +19,6 @@ from dbscan._inputs.names import is_reordered
 from dbscan._inputs.points import check_rows
 from dbscan._inputs.sparse import checked_copy, csr_structure, malformed_matrix
 from dbscan._inputs.values import missing_value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class Graph(NamedTuple):

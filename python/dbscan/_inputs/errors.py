@@ -1,10 +1,8 @@
 """Refusals of bad input, as fields that each front end can word for its own users."""
 
-from __future__ import annotations
-
 import reprlib
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,10 +18,10 @@ class Option(NamedTuple):
 
 
 # Words that suit every front end, with each mention of an argument kept apart.
-Phrase: TypeAlias = str | tuple[str | Option, ...]
+type Phrase = str | tuple[str | Option, ...]
 
 # The faults that a front end may know more about, such as the text of a cell or a flag of its own.
-Fault: TypeAlias = Literal[
+type Fault = Literal[
     "missing",  # A value is null, masked, NaN or infinite.
     "not_numeric",  # A value or a column is of a type that the argument does not take.
     "column_order",  # The names of the columns show that they are out of order.

@@ -1,10 +1,10 @@
 """Rows that are compared by the features they share: sparse rows, bits, flags and categories."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
+lazy from scipy.sparse import csr_array
 
 from dbscan._inputs.arrays import Array, as_numbers, is_large, is_sparse, packed
 from dbscan._inputs.bits import Bits
@@ -12,9 +12,6 @@ from dbscan._inputs.errors import InputValueError, Option
 from dbscan._inputs.points import Coordinates, check_new_points, check_points, check_rows
 from dbscan._inputs.settings import SHARES, SPARSE_METRICS, Settings
 from dbscan._inputs.sparse import checked_copy, csr_structure, malformed_matrix
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class Features(NamedTuple):
@@ -33,8 +30,6 @@ class Features(NamedTuple):
             return self.arrays[0]
         if self.kind == "bits":
             return Bits(self.arrays[0], self.columns)
-        from scipy.sparse import csr_array
-
         matrix = csr_array(self.arrays[::-1], shape=(self.rows, self.columns))
         if not matrix.has_canonical_format:  # SciPy would try to sort read-only arrays in place.
             matrix = matrix.copy()
@@ -147,8 +142,6 @@ def _from_sparse(matrix: Any, shape_if_flat: tuple[int, int]) -> Features:
 
 def _with_repeats_in_order(matrix: Any) -> Any:
     """`tocsr` adds up repeated entries in another order than `toarray`, and so rounds otherwise."""
-    from scipy.sparse import csr_array
-
     order = np.argsort(matrix.row, kind="stable")
     indptr = np.append(0, np.bincount(matrix.row, minlength=matrix.shape[0]).cumsum())
     return csr_array((matrix.data[order], matrix.col[order], indptr), shape=matrix.shape)

@@ -4,18 +4,16 @@ Each of them turns integers into floats if it is asked for a NumPy array of a co
 here such a column becomes a masked array, and a column of vectors gets a row for each.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
+lazy from numpy.typing import NDArray
 
 _MANY_ROWS = 2**16
 
@@ -105,9 +103,6 @@ def _from_pandas(column: Any) -> Any:
 
 
 def _from_arrow(column: Any) -> Any:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     kind = column.type
     if isinstance(kind, pa.BaseExtensionType):  # A tensor is stored as a list.
         return _from_arrow(column.cast(kind.storage_type))

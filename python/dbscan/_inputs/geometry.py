@@ -3,22 +3,19 @@
 GeoPandas, Shapely and pyproj are imported only once the caller has passed one of their objects.
 """
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pyproj
+lazy import shapely
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option
 from dbscan._inputs.frames import is_from
 from dbscan._inputs.settings import GLOBE_AXES, SPHERES, Settings
 from dbscan._inputs.values import missing_value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.points import Coordinates
+lazy from dbscan._inputs.points import Coordinates
 
 WGS84 = "EPSG:4326"
 
@@ -62,8 +59,6 @@ def read_geometry(points: Any, settings: Settings, fitted: Coordinates | None) -
     crs: Any = getattr(points, "crs", None)
     target = fitted.source.crs if fitted and fitted.source else None
     if crs is None and target and settings.metric in SPHERES:
-        import pyproj
-
         crs = pyproj.CRS(target)
     if crs is not None and crs.is_geographic and not settings.metric_is_stated and not target:
         raise InputValueError(
@@ -98,8 +93,6 @@ def read_geometry(points: Any, settings: Settings, fitted: Coordinates | None) -
 
 def _coordinates(points: Any, nan: str, *, with_z: bool, z_if_empty: bool) -> NDArray[np.float64]:
     """A new table with a row for each point, which is NaN if the point is null or empty."""
-    import shapely
-
     shapes = np.atleast_1d(np.asarray(points, dtype=object))
     try:
         kinds = shapely.get_type_id(shapes)
@@ -139,8 +132,6 @@ def _coordinates(points: Any, nan: str, *, with_z: bool, z_if_empty: bool) -> ND
 
 def _converted(values: NDArray[np.float64], crs: Any, target: str) -> NDArray[np.float64]:
     """A copy in another system. Only differences in z matter, so only its unit is converted."""
-    import pyproj
-
     try:
         transformer = pyproj.Transformer.from_crs(crs, target, always_xy=True)
     except pyproj.exceptions.ProjError:

@@ -3,15 +3,14 @@
 Keys can be far larger than the points, so they are read in blocks and never copied whole.
 """
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs import frames
 from dbscan._inputs.arrays import (
@@ -27,11 +26,8 @@ from dbscan._inputs.arrays import (
 from dbscan._inputs.errors import InputTypeError
 from dbscan._inputs.times import as_numpy_time, is_zoned
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Codes = NDArray[np.int64]
-    Mask = NDArray[np.bool_]
+type Codes = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
 _BLOCK_ROWS = 2**13
 _HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
@@ -145,6 +141,7 @@ def _number_column(column: Any) -> tuple[Codes, Mask | None]:
             return packed(values, np.int64), masked
         if values.dtype.kind in "US":
             return _number_text(values), masked
+        missing: Mask | None
         if values.dtype.kind in "ufMm":
             codes, missing = _number_values(values), np.isnan(values)
         else:

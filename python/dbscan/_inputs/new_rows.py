@@ -1,11 +1,10 @@
 """The arguments of `predict`, checked against a fitted problem and put into its terms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.distances import check_distances
 from dbscan._inputs.errors import InputValueError
@@ -15,9 +14,6 @@ from dbscan._inputs.names import check_fitted_order, check_indexes
 from dbscan._inputs.points import Coordinates, check_new_points, names_of_points
 from dbscan._inputs.problem import Problem, check_times_and_groups
 from dbscan._inputs.times import in_common_type
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class NewRows(NamedTuple):

@@ -1,11 +1,11 @@
 """Turning the `points` argument into a table of coordinates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy from fractions import Fraction
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import (
     EXACT_INTEGERS,
@@ -25,9 +25,6 @@ from dbscan._inputs.names import check_height_in_metres, check_latitude_first, c
 from dbscan._inputs.scale import scaled
 from dbscan._inputs.settings import NORMS, SPHERES, Settings
 from dbscan._inputs.values import check_radians, missing_value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 MAX_ROWS = 4_000_000_000  # The engine numbers rows in 32 bits.
 _READY_TYPES = frozenset(
@@ -51,8 +48,6 @@ class Coordinates(NamedTuple):
         """
         if not self.shift:
             return self.given
-        from fractions import Fraction
-
         periods = np.broadcast_to(settings.period or np.inf, len(self.shift)).tolist()
         rests = [
             0.0 if period == np.inf else float(shift % Fraction(period))
@@ -281,8 +276,6 @@ def subtract(values: NDArray[Any], shift: int) -> tuple[NDArray[np.float64], flo
     if values.dtype.kind == "f":
         return values.astype(np.float64) - float(shift) - (shift - int(float(shift))), 0.0
     if values.dtype.kind == "O" or abs(shift) > 2**64:
-        from fractions import Fraction
-
         exact = [Fraction(value) - shift for value in values.tolist()]
         floats = np.array(exact, dtype=np.float64)
         return floats, float(max((abs(Fraction(float(x)) - x) for x in exact), default=0))

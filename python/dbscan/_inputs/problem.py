@@ -1,10 +1,9 @@
 """All the arguments of one call, checked against each other."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import column_names, one_a_row, packed, read_numbers
 from dbscan._inputs.distances import Graph, check_distances
@@ -17,9 +16,6 @@ from dbscan._inputs.scale import scaled, standard_deviations
 from dbscan._inputs.settings import Settings
 from dbscan._inputs.times import Times, check_times
 from dbscan._inputs.values import refuse_missing
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class Problem(NamedTuple):

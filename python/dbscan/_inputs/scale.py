@@ -1,18 +1,13 @@
 """The `scale` argument: each axis is divided by a length before distances are measured."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import InputValueError, Option
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.points import Coordinates
+lazy from dbscan._inputs.points import Coordinates
 
 _BLOCK_VALUES = 2**16
 

@@ -1,17 +1,15 @@
 """The arguments that choose clusters from a hierarchy."""
 
-from __future__ import annotations
-
 import math
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from dbscan._inputs.errors import InputTypeError, InputValueError, show
 from dbscan._inputs.settings import Settings, as_float, check_choice, check_count
 
-Method: TypeAlias = Literal["eom", "leaf"]
-METHODS: tuple[str, ...] = get_args(Method)
+type Method = Literal["eom", "leaf"]
+METHODS: tuple[str, ...] = get_args(Method.__value__)
 
 
 class SelectionRule(NamedTuple):

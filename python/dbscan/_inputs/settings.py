@@ -1,31 +1,29 @@
 """The arguments that can be checked without the data."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import sys
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option, Phrase, show
 
-Norm: TypeAlias = Literal["euclidean", "manhattan", "chebyshev", "minkowski"]
-Metric: TypeAlias = Literal[Norm, "cosine", "geo", "haversine", "jaccard", "hamming", "precomputed"]
-Border: TypeAlias = Literal["first", "noise", "nearest"]
-NanRule: TypeAlias = Literal["raise", "noise"]
-Scale: TypeAlias = Literal["std"] | float | Iterable[float | None] | None
+type Norm = Literal["euclidean", "manhattan", "chebyshev", "minkowski"]
+type Metric = Literal[Norm, "cosine", "geo", "haversine", "jaccard", "hamming", "precomputed"]
+type Border = Literal["first", "noise", "nearest"]
+type NanRule = Literal["raise", "noise"]
+type Scale = Literal["std"] | float | Iterable[float | None] | None
 
-NORMS: tuple[str, ...] = get_args(Norm)
+NORMS: tuple[str, ...] = get_args(Norm.__value__)
 SPHERES = ("geo", "haversine")
 GLOBE_AXES = ("latitude", "longitude", "height")
 SHARES = ("jaccard", "hamming")  # A distance is a share of the columns.
 SPARSE_METRICS = ("cosine", "euclidean", "manhattan", *SHARES)
-METRICS: tuple[str, ...] = get_args(Metric)
-BORDERS: tuple[str, ...] = get_args(Border)
-NAN_RULES: tuple[str, ...] = get_args(NanRule)
+METRICS: tuple[str, ...] = (*NORMS, *get_args(Metric.__value__)[1:])
+BORDERS: tuple[str, ...] = get_args(Border.__value__)
+NAN_RULES: tuple[str, ...] = get_args(NanRule.__value__)
 
 _MAX_COUNT = 2**63 - 1
 _MAX_THREADS = 2**16

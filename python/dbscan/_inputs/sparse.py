@@ -1,16 +1,12 @@
 """The structure of a SciPy sparse matrix, whether it holds distances or features."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import packed
 from dbscan._inputs.errors import InputValueError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 def checked_copy(matrix: Any) -> Any:

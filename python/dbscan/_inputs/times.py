@@ -1,13 +1,12 @@
 """The `times` and `time_eps` arguments: numbers, or dates and durations in any unit."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 import numbers
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import (
     Array,
@@ -21,9 +20,6 @@ from dbscan._inputs.arrays import (
 from dbscan._inputs.errors import InputTypeError, InputValueError, Option, show
 from dbscan._inputs.frames import has_zone
 from dbscan._inputs.settings import as_float
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _SECOND = 10**18
 _ATTOSECONDS = {
@@ -194,7 +190,9 @@ def _read_clock_objects(objects: NDArray[Any], *, zoned: bool) -> NDArray[Any]:
         return np.fromiter(ticks, np.int64, len(objects)).view("M8[us]")
     times = [None if is_missing(time) else as_numpy_time(time) for time in objects]
     types = {type(time) for time in times if time is not None}
-    if types <= {np.datetime64}:
+    if not types:
+        return np.full(len(times), "NaT", "M8[s]")
+    if types == {np.datetime64}:
         return np.array(times, dtype="M8")
     if types == {np.timedelta64}:
         return np.array(times, dtype="m8")

@@ -1,20 +1,15 @@
 """The checks that take a pass over the values: NaN, infinity and impossible angles."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import InputValueError, Option, Phrase
 from dbscan._inputs.settings import SPHERES
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.problem import Problem
+lazy from dbscan._inputs.problem import Problem
 
 _BLOCK_VALUES = 2**16
 _POLE = {"geo": 90.0, "haversine": float(np.float32(math.pi / 2))}  # float32 rounds it upward.

@@ -1,25 +1,20 @@
 """Drawing a clustering."""
 
-from __future__ import annotations
-
 import colorsys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.lines import Line2D
+lazy from numpy.typing import NDArray
 
 from dbscan._extras import require
 from dbscan._inputs.errors import count_of
 from dbscan._plots.view import frame
+lazy from dbscan._plots.plane import Plane
 
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
-
-    from dbscan._plots.plane import Plane
-
-    Colour = tuple[float, ...]
+type Colour = tuple[float, ...]
 
 # The largest clusters get one of these each, and their number. None is near grey, as noise is.
 _STRONG_COLOURS = [
@@ -99,8 +94,6 @@ def _draw_points(
 
     So there is a layer for the noise, then one for each colour's borders, then for its core points.
     """
-    from matplotlib.lines import Line2D
-
     strong = len(_STRONG_COLOURS)
     colours = [*_STRONG_COLOURS, *map(_soft_colour, range(_SOFT_COLOURS))]
     ranks = np.arange(len(by_size))
@@ -188,8 +181,6 @@ def _middle(plane: Plane, rows: NDArray[np.intp]) -> tuple[float, float]:
 def _add_legend(
     ax: Axes, colours: Mapping[int, Colour], counts: NDArray[np.intp], noise: dict[str, Any]
 ) -> None:
-    from matplotlib.lines import Line2D
-
     handles = [
         Line2D([], [], label=f"{label} ({counts[label + 1]:,})", **_marker("o", colour, 6))
         for label, colour in colours.items()

@@ -1,22 +1,16 @@
 """Drawing the condensed tree. Each cluster hangs from its parent, and narrows as rows leave it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.collections import PolyCollection
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import count_of
 from dbscan._plots.clusters import axes_or_new, cluster_colours
 from dbscan._plots.eps import label_eps
+lazy from dbscan._results.condensed import CondensedTree
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
-
-    from dbscan._results.condensed import CondensedTree
-
-    Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _STEPS = 300  # An outline changes its width at this many heights at most.
 _THINNEST = 1 / 2000  # Below a selected cluster, those under this share of the width are left out.
@@ -33,14 +27,12 @@ def plot_condensed_tree(tree: CondensedTree, unit: str, ax: Axes | None) -> Axes
     if len(clusters) == 0:
         return ax
 
-    from matplotlib.collections import PolyCollection
-
     centres, width = _lay_out(clusters)
     heights = _heights(clusters)
     below_selected = (clusters["label"] >= 0) & ~clusters["selected"]
     shown = np.flatnonzero(~below_selected | (clusters["size"] >= _THINNEST * width))
     cluster, step, gain = tree.growth(heights[:-1].searchsorted)
-    rows = map(slice, *np.searchsorted(cluster, [shown, shown + 1]))
+    rows = map(slice, *np.searchsorted(cluster, [shown, shown + 1]), strict=False)
     outlines = [
         _outline(clusters[i], centres[i], heights[step[own]][::-1], gain[own][::-1], heights)
         for i, own in zip(shown, rows, strict=True)

@@ -1,19 +1,15 @@
 """Drawing the evidence for a choice of eps."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib import ticker
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.axis import Axis
+lazy from numpy.typing import NDArray
 
 from dbscan._plots.clusters import axes_or_new
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from numpy.typing import NDArray
-
-    from dbscan._results.sweep import Sweep
+lazy from dbscan._results.sweep import Sweep
 
 _LEGEND_ABOVE: dict[str, Any] = {
     "loc": "lower center",
@@ -60,7 +56,7 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
     ax.plot(eps[order], n_core[order], color="C2", label="core points")
     ax.plot(eps[order], n_noise[order], color="0.55", label="noise points")
     ax.set_yscale("symlog", linthresh=10)
-    top = max(10, n_core.max(initial=0), n_noise.max(initial=0))
+    top = int(np.maximum(n_core, n_noise).max(initial=10))
     ticks = [
         0,
         *([2, 4, 6, 8] if top < 1000 else [5]),
@@ -83,8 +79,6 @@ def plot_sweep(sweep: Sweep, ax: Axes | None) -> Axes:
 
 def label_eps(axis: Axis, unit: str) -> None:
     """Few and plain numbers: on a short logarithmic axis, Matplotlib's own run into each other."""
-    from matplotlib import ticker
-
     axis.set_label_text(f"eps ({unit})" if unit else "eps")
     if axis.get_scale() == "log":
         low, high = axis.get_view_interval()

@@ -1,24 +1,19 @@
 """Where each row is drawn: two of its columns, its place on a map, or a projection."""
 
-from __future__ import annotations
-
 import math
 import operator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import column_names, read_numbers
 from dbscan._inputs.errors import InputValueError, Option, show
 from dbscan._inputs.settings import GLOBE_AXES
 from dbscan._results.unit_vectors import directions
+lazy from dbscan._inputs.problem import Problem
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.problem import Problem
-
-    Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _TURN = {"geo": 360, "haversine": 2 * math.pi}
 _PROJECTION_SAMPLE = 1000
@@ -79,7 +74,7 @@ def _positions(columns: Any, names: tuple[str, ...]) -> list[int]:
             names.index(c) if isinstance(c, str) else range(len(names))[operator.index(c)]
             for c in (across, up)
         ]
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         named = f", or two of {show(list(names))}" if any(names) else ""
         reason = f"must be two positions below {len(names)}{named}, not {show(columns)}"
         raise InputValueError("columns", reason) from None

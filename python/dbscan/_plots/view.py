@@ -1,18 +1,12 @@
 """Choosing the part of the plane that a picture shows."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
+lazy from dbscan._plots.plane import Plane
 
-    from dbscan._plots.plane import Plane
-
-    Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 # Strays can be up to these shares of all points, and of the clustered ones, beyond each side.
 _MOST_STRAYS = 0.05

@@ -1,13 +1,16 @@
 """The result of `fit`."""
 
-from __future__ import annotations
+from __future__ import annotations  # So that `inspect.signature` does not import Matplotlib.
 
 import operator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from numpy.typing import NDArray
 
-from dbscan._caching import cached
 from dbscan._extras import require
 from dbscan._inputs.errors import InputValueError, Option, count_of, show
 from dbscan._inputs.settings import as_float
@@ -15,12 +18,8 @@ from dbscan._results.fitted import Fitted, Selection, read_only
 from dbscan._results.predict import Predictor, SelectionPredictor
 from dbscan._results.statistics import tabulate
 from dbscan._results.table import Table
-
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
+lazy from dbscan._plots.clusters import plot_clustering
+lazy from dbscan._plots.plane import choose_plane
 
 _SIZES_SHOWN = 5
 
@@ -59,7 +58,7 @@ class Clustering:
         """A mask of the core points."""
         return self._fitted.core
 
-    @cached
+    @cached_property
     def kind(self) -> NDArray[np.str_]:
         """For each row, "core", "border" or "noise"."""
         names = np.array(["noise", "border", "core"])
@@ -115,7 +114,7 @@ class Clustering:
         """The metric that was fitted."""
         return self._fitted.problem.settings.metric
 
-    @cached
+    @cached_property
     def points(self) -> Any:
         """A copy of the fitted points, with one a row: an array, a CSR array or `Bits`."""
         problem = self._fitted.problem
@@ -334,9 +333,6 @@ class Clustering:
         >>> dbscan.fit([[0, 0, 0], [0, 0, 1]], eps=1, min_pts=2).plot(columns=(0, 2)).get_title()
         '1 cluster, 0 noise'
         """
-        from dbscan._plots.clusters import plot_clustering
-        from dbscan._plots.plane import choose_plane
-
         plane = choose_plane(self._fitted.problem, columns, xy)
         return plot_clustering(plane, self.labels, self.core, ax)
 
@@ -384,22 +380,22 @@ class Clustering:
 
     def _describe_sizes(self) -> str:
         if self.n_clusters > _SIZES_SHOWN:
-            return f" of {self.sizes.min():,} to {count_of(self.sizes.max(), 'point')}"
+            return f" of {self.sizes.min():,} to {count_of(int(self.sizes.max()), 'point')}"
         if self.n_clusters == 0:
             return ""
         sizes = " + ".join(f"{size:,}" for size in self.sizes)
         return f" of {sizes} point{'' if sizes == '1' else 's'}"
 
-    @cached
+    @cached_property
     def _counts(self) -> NDArray[np.int64]:
         """The rows with each label, from -1 up."""
         return read_only(np.bincount(self.labels + 1, minlength=1))
 
-    @cached
+    @cached_property
     def _ends(self) -> NDArray[np.int64]:
         return np.cumsum(self._counts)
 
-    @cached
+    @cached_property
     def _rows_by_label(self) -> NDArray[np.intp]:
         # NumPy sorts values many times faster than it finds their order, so each holds its row.
         keys = (self.labels + 1).view(np.uint64)
@@ -409,6 +405,6 @@ class Clustering:
         keys &= np.uint64(2**32 - 1)
         return read_only(keys.view(np.intp))
 
-    @cached
+    @cached_property
     def _predictor(self) -> Predictor:
         return (SelectionPredictor if self._fitted.selection else Predictor)(self._fitted)

@@ -1,21 +1,16 @@
 """The condensed tree of a selection, and the size of each of its clusters as eps changes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan import _engine
+lazy from dbscan._inputs.problem import Problem
+lazy from dbscan._inputs.selection import SelectionRule
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.problem import Problem
-    from dbscan._inputs.selection import SelectionRule
-
-    Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 
 class Growth(NamedTuple):

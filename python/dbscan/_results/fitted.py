@@ -1,10 +1,9 @@
 """What a result keeps, and its stored form."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, Progress
@@ -16,9 +15,6 @@ from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import Settings
 from dbscan._inputs.times import Times
 from dbscan._results.stored import check_format
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _FORMAT_VERSION = 2
 

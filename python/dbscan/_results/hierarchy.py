@@ -1,10 +1,12 @@
 """The result of `hierarchy`."""
 
-from __future__ import annotations
+from __future__ import annotations  # So that `inspect.signature` does not import Matplotlib.
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from numpy.typing import NDArray
 
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, SelectionRows, SpanningTree
@@ -14,12 +16,8 @@ from dbscan._results.clustering import Clustering
 from dbscan._results.condensed import CondensedTree
 from dbscan._results.fitted import Fitted, Selection, problem_from_state, problem_state, read_only
 from dbscan._results.stored import check_format
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.problem import Problem
+lazy from dbscan._inputs.problem import Problem
+lazy from dbscan._plots.condensed_tree import plot_condensed_tree
 
 _FORMAT_VERSION = 1
 
@@ -210,8 +208,6 @@ class Hierarchy:
         >>> dbscan.hierarchy([0, 1, 2, 4, 20, 22, 24], min_pts=2).plot(3).get_title()
         '2 clusters selected, 0 noise'
         """
-        from dbscan._plots.condensed_tree import plot_condensed_tree
-
         problem = self._problem
         size = max(self.min_pts, 2) if min_cluster_size is None else min_cluster_size
         rule = check_rule(

@@ -1,29 +1,24 @@
 """A polygon around each cluster: in the plane, in a periodic box or on a map."""
 
-from __future__ import annotations
-
 import itertools
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import geopandas
 import numpy as np
 import pyproj
 import shapely
+lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.geometry import WGS84
 from dbscan._inputs.settings import SPHERES
 from dbscan._results.unit_vectors import EARTH_RADIUS
+lazy from dbscan._inputs.problem import Problem
+lazy from dbscan._results.table import Table
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.problem import Problem
-    from dbscan._results.table import Table
-
-    Floats = NDArray[np.float64]
-    Shapes = NDArray[np.object_]
+type Floats = NDArray[np.float64]
+type Shapes = NDArray[np.object_]
 
 _METRES_IN_DEGREE = EARTH_RADIUS * math.pi / 180
 _OCTAGON = np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * math.pi / 4])
@@ -108,7 +103,8 @@ def _in_degrees(problem: Problem, table: Table, hulls: Hulls, metres: float) -> 
     _unwrap(xy, hulls.sizes, low, extent, periods)
     stretch = np.column_stack([1 / np.cos(np.radians(low[:, 1])), np.ones(len(low))])
     margins = np.minimum(np.abs(stretch) * metres / _METRES_IN_DEGREE, 90)
-    return _cut_at_walls(hulls.around(xy, margins), np.array([[-180, -90], [180, 90]]), periods)
+    walls = np.array([[-180.0, -90.0], [180.0, 90.0]])
+    return _cut_at_walls(hulls.around(xy, margins), walls, periods)
 
 
 def _on_projection(problem: Problem, hulls: Hulls, metres: float, crs: pyproj.CRS) -> Shapes:
@@ -139,7 +135,7 @@ def _on_projection(problem: Problem, hulls: Hulls, metres: float, crs: pyproj.CR
 def _xy(points: NDArray[Any], rows: NDArray[np.intp]) -> Floats:
     """`take` is several times faster than indexing, but first copies all of a strided array."""
     if points.flags.c_contiguous:
-        return points.take(rows, axis=0)[:, :2].astype(np.float64, order="C", copy=False)
+        return np.ascontiguousarray(points.take(rows, axis=0)[:, :2], np.float64)
     return np.stack([points[:, axis].take(rows) for axis in (0, 1)], axis=1, dtype=np.float64)
 
 

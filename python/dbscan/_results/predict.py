@@ -1,21 +1,17 @@
 """Labelling new points against a fitted clustering."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan import _engine
-from dbscan._caching import cached
 from dbscan._inputs.distances import distances_at
 from dbscan._inputs.new_rows import NewRows, check_new_rows
 from dbscan._inputs.problem import Problem
 from dbscan._results.fitted import Fitted
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class Predictor:
@@ -63,7 +59,7 @@ class Predictor:
             )
         return self._indexes[key]
 
-    @cached
+    @cached_property
     def _code_of_key(self) -> dict[Any, int]:
         groups = self._fitted.problem.groups
         return groups.code_of_key() if groups else {}
@@ -91,7 +87,7 @@ class SelectionPredictor(Predictor):
         if times is not None and not distances.all():
             equal = self._equal_rows.predict(points, times, groups)
             rows = np.where(equal >= 0, equal, rows)
-        labels = self._labels[rows]
+        labels: NDArray[np.int64] = self._labels[rows]
         labels[distances > self._largest_eps[labels]] = -1
         return labels
 

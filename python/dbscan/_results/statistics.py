@@ -1,21 +1,16 @@
 """Making the table of a clustering from the engine's summary."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan import _engine
 from dbscan._inputs.points import Coordinates
 from dbscan._inputs.settings import DEFAULTS, GLOBE_AXES, SPHERES
 from dbscan._results.table import Table, key_array
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from dbscan._inputs.groups import Groups
-    from dbscan._inputs.problem import Problem
+lazy from dbscan._inputs.groups import Groups
+lazy from dbscan._inputs.problem import Problem
 
 _PLACES = ("centre", "low", "high", "extent")
 

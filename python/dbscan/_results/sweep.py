@@ -1,17 +1,16 @@
 """The result of `sweep`."""
 
-from __future__ import annotations
+from __future__ import annotations  # So that `inspect.signature` does not import Matplotlib.
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from numpy.typing import NDArray
 
 from dbscan._results.stored import check_format
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import NDArray
+lazy from dbscan._plots.eps import plot_sweep
 
 _FORMAT_VERSION = 2
 
@@ -73,8 +72,6 @@ class Sweep:
         >>> ax.get_xlabel()
         'eps'
         """
-        from dbscan._plots.eps import plot_sweep
-
         return plot_sweep(self, ax)
 
     def __getstate__(self) -> dict[str, Any]:

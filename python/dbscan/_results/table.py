@@ -1,18 +1,14 @@
 """The result of `Clustering.table`."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from numpy.typing import NDArray
 
 from dbscan._results.stored import check_format
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 _FORMAT_VERSION = 1
 _ROWS_SHOWN = 20
@@ -128,7 +124,8 @@ class Table:
             and 0 < len(self.names) <= _MOST_PRINTED_AXES
         ):
             widths, notes = widths[: -len(self.names)], [*notes, "Not shown: low, high and extent"]
-        return "\n".join([*("  ".join(map(str.rjust, line, widths)) for line in lines), *notes])
+        rows = ("  ".join(map(str.rjust, line, widths, strict=False)) for line in lines)
+        return "\n".join([*rows, *notes])
 
     def _repr_html_(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:

@@ -1,13 +1,9 @@
 """Places on the globe and rows under the cosine, as unit vectors. No label depends on these."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+lazy from numpy.typing import NDArray
 
 EARTH_RADIUS = 6_371_008.8
 

@@ -118,7 +118,7 @@ def naming_file(path: Path | str, form: str) -> Iterator[None]:
     """Name the file in the errors, of many types, that libraries raise for a damaged one."""
     try:
         yield
-    except (ImportError, MemoryError, PermissionError):
+    except ImportError, MemoryError, PermissionError:
         raise
     except Exception as error:
         raise ValueError(f"{path} cannot be read as {form}: {error}") from error

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pyarrow as pa
+lazy from duckdb import DuckDBPyConnection
+lazy from scipy.io import loadmat, matlab, savemat
+lazy from scipy.sparse import csr_array, load_npz, vstack
 
 from dbscan._cli.formats import matching_columns, naming_file, naming_one_of
 from dbscan._cli.labels import Additions
 from dbscan._cli.options import Options
 from dbscan._cli.source import File, Source
 from dbscan._inputs.arrays import is_large, is_sparse
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-    from duckdb import DuckDBPyConnection
+lazy from dbscan._cli.formats.database import connect
 
 
 class Arrays(Source):
@@ -74,23 +75,20 @@ class Arrays(Source):
         return {"cell": np.require(self._column(column), requirements="C")}
 
     def values_at(self, column: int, rows: NDArray[np.intp]) -> NDArray[Any]:
-        return self._column(column)[rows]
+        values: NDArray[Any] = self._column(column)[rows]
+        return values
 
     def cell(self, row: int, column: int) -> str:
         return str(self._column(column)[row])
 
-    def database(self) -> "DuckDBPyConnection":
-        from dbscan._cli.formats.database import connect
-
+    def database(self) -> DuckDBPyConnection:
         connection = connect(*self._settings)
         if self.repeated:
             columns = (np.require(cells, requirements="C") for cells in self._named)
             connection.register("cells", {f"c{n}": cells for n, cells in enumerate(columns)})
         return connection
 
-    def arrow(self) -> "pa.Table":
-        import pyarrow as pa
-
+    def arrow(self) -> pa.Table:
         return pa.table(list(map(pa.array, self._named)), names=self.repeated)
 
     def _column(self, column: int) -> NDArray[Any]:
@@ -141,8 +139,6 @@ def write_npz(_: Source, added: Additions, path: Path) -> None:
 
 
 def write_mat(_: Source, added: Additions, path: Path) -> None:
-    from scipy.io import savemat
-
     savemat(path, dict(added.arrays), oned_as="column")
 
 
@@ -152,15 +148,12 @@ def _load(path: Path) -> dict[str, Any]:
         return {path.stem: np.lib.format.open_memmap(path, mode="r")}
     with path.open("rb") as file:
         if path.suffix.lower() == ".mat":
-            from scipy.io import loadmat, matlab
-
             if matlab.matfile_version(file)[0] == 2:
                 raise ValueError("it is in MATLAB's version 7.3; save it with -v7")
-            return {name: x for name, x in loadmat(file).items() if not name.startswith("__")}
+            arrays = loadmat(file, spmatrix=False)
+            return {name: x for name, x in arrays.items() if not name.startswith("__")}
         with np.lib.npyio.NpzFile(file) as archive:
             if {"format", "shape", "data"} <= set(archive):
-                from scipy.sparse import load_npz
-
                 return {path.stem: load_npz(path)}
             return dict(archive)
 
@@ -169,8 +162,6 @@ def _stack(parts: Sequence[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     if any(map(is_sparse, parts)):
-        from scipy.sparse import csr_array, vstack
-
         return vstack(list(map(csr_array, parts)), format="csr")
     joined = (np.ma if any(hasattr(part, "mask") for part in parts) else np).concatenate(parts)
     if joined.dtype.kind == "f" and any(p.dtype.kind in "iu" and is_large(p) for p in parts):

@@ -14,6 +14,7 @@ from dbscan._cli.formats.database import connect
 from dbscan._cli.labels import Additions, free_suffix
 from dbscan._cli.options import Options
 from dbscan._cli.source import File, Source
+lazy from dbscan._cli.geometry import check_same_system
 
 
 class ArrowTable(Cells):
@@ -32,8 +33,6 @@ class ArrowTable(Cells):
             order = matching_columns(path, table.column_names, first, head.column_names)
             tables.append(table.select(order).rename_columns(head.column_names))
             if list(own.values()) != list(systems.values()):
-                from dbscan._cli.geometry import check_same_system
-
                 for one, other in zip(own.values(), systems.values(), strict=False):
                     check_same_system(path, one, first, other)
         self._table = head if len(tables) == 1 else _concatenate(tables, head.schema.metadata)

@@ -3,21 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 from duckdb import ConstantExpression, DuckDBPyConnection
 from numpy.typing import NDArray
+lazy import pyarrow as pa
 
 from dbscan._cli.formats import numerals
 from dbscan._cli.formats.numerals import is_blank, is_value, trimmed
 from dbscan._cli.options import Options
 from dbscan._cli.source import File, Source
 from dbscan._inputs.arrays import is_large
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
 _ANY_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-/.])\d\d?\2\d\d(\d\d)?)(?![\d.])")
@@ -106,7 +104,7 @@ class Cells(Source):
             mark = self._decimal_mark(columns)
             arrays = [self._written_numbers(column, mark) for column in columns]
         self._marks |= dict.fromkeys(columns, mark)
-        return list(map(self._unrounded, columns, arrays))
+        return list(map(self._unrounded, columns, arrays, strict=False))
 
     def dates(self, column: int) -> NDArray[Any]:
         self._connection.execute("SET TimeZone = 'UTC'")
@@ -158,15 +156,11 @@ class Cells(Source):
                 break
         return self._select([f"enum_code(TRY_CAST({key} AS key))"])[0]
 
-    def arrow(self) -> "pa.Table":
-        import pyarrow as pa
-
+    def arrow(self) -> pa.Table:
         return pa.table(list(map(self._typed, range(len(self.names)))), names=self.names)
 
     def _typed(self, column: int) -> Any:
         """The column as numbers if it was clustered on or nothing is lost, and else as text."""
-        import pyarrow as pa
-
         text, sql = trimmed(column), f"c{column}"
         mark = self._marks.get(column) or next(
             iter(self._marks.values()), self._options.decimal or "."

@@ -24,6 +24,7 @@ from dbscan._cli.formats.arrays import Arrays, join_columns
 from dbscan._cli.labels import Additions
 from dbscan._cli.options import Options
 from dbscan._cli.source import File, Source
+lazy from dbscan._cli.geometry import check_same_system
 
 _OTHER = "save it as .parquet, .csv or .npy"
 _EXTRA_FIELDS = ("LASF_Spec", 4)
@@ -80,8 +81,6 @@ class Scan(Arrays):
         self.tiles = tiles = list(map(Tile, paths))
         for path, tile in zip(paths, tiles, strict=True):
             if tile.system_records() != tiles[0].system_records():
-                from dbscan._cli.geometry import check_same_system
-
                 check_same_system(path, tile.system(), paths[0], tiles[0].system())
         files = [File(str(path), len(tile.points)) for path, tile in zip(paths, tiles, strict=True)]
         columns = join_columns(paths, [tile.columns() for tile in tiles])
