@@ -82,7 +82,7 @@ PEERS = {
     "dbscan-torch": Peer(
         dbscan_torch,
         [
-            "numpy torch==2.16.0 setuptools wheel ninja",
+            "numpy torch==2.13.0 setuptools wheel ninja",  # It does not build with 2.16.
             "--no-deps --no-build-isolation dbscan-torch==0.2.0",
         ],
         takes_dims=[2],
@@ -120,8 +120,6 @@ def set_up(name: str, cache: Path, installs: list[str] | None = None) -> Path:
         base = OLDER_PYTHONS.get(name, sys.executable)
         subprocess.run([base, "-m", "venv", "--clear", home], check=True)
         activated = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
-        # Where CUDA is installed but no GPU is, dbscan-torch builds only if it is told of one.
-        activated.setdefault("TORCH_CUDA_ARCH_LIST", "8.0")
         for arguments in installs:
             command = [python, "-m", "pip", "install", *shlex.split(arguments)]
             subprocess.run(command, env=activated, stdout=sys.stderr, check=True)

@@ -162,8 +162,8 @@ def test_sweep_keeps_order_and_repeats_and_pickles():
     header, first, *_ = repr(found).splitlines()
     assert header.split() == ["eps", "n_clusters", "n_core", "n_noise", "largest_share"]
     assert first.split()[:4] == ["2", "1", "4", "0"]
-    with pytest.raises(ValueError, match="format 2"):
-        found.__setstate__({"version": 2})
+    with pytest.raises(ValueError, match="format 99"):
+        found.__setstate__({"version": 99})
 
 
 def test_progress_reaches_one():
