@@ -105,7 +105,7 @@ PEERS = {
 
 # These peers have no build for a later Python. The command must be on the PATH.
 OLDER_PYTHONS = {
-    **dict.fromkeys(["open3d", "intelex", "FPSim2"], "python3.14"),
+    **dict.fromkeys(["dbscan-torch", "open3d", "intelex", "FPSim2"], "python3.14"),
     "sp_matmul_rs": "python3.13",
 }
 

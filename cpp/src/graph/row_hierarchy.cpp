@@ -107,8 +107,7 @@ class Rounds {
     const auto cannot_be_lightest = [&](const Query& query) {
       return lists_[query.row].ranks.back() > lightest.rank(components_[query.row]);
     };
-    queries =
-        queries.first(queries.size() - std::ranges::remove_if(queries, cannot_be_lightest).size());
+    queries = {queries.begin(), std::remove_if(queries.begin(), queries.end(), cannot_be_lightest)};
     for (const Query& query : queries) lists_[query.row].size = 0;
 
     const auto rank_at = [&](const Query& query, Row target, double distance) {

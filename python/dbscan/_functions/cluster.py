@@ -8,6 +8,7 @@ import numpy as np
 lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
+from dbscan._engine import Progress
 from dbscan._extras import require
 from dbscan._inputs.arrays import is_dask
 from dbscan._inputs.points import is_ready
@@ -23,7 +24,6 @@ from dbscan._inputs.settings import (
 )
 from dbscan._results.clustering import Clustering
 from dbscan._results.fitted import Fitted
-lazy from dbscan._engine import Progress
 
 
 def cluster(

@@ -8,12 +8,12 @@ import numpy as np
 lazy from numpy.typing import ArrayLike, NDArray
 
 from dbscan import _engine
+from dbscan._engine import Progress
 from dbscan._inputs.problem import check_search
 from dbscan._inputs.selection import Method, check_rule
 from dbscan._inputs.settings import Metric, NanRule, Scale, check_count, check_settings
 from dbscan._results.fitted import own_copy
 from dbscan._results.hierarchy import Hierarchy
-lazy from dbscan._engine import Progress
 
 
 def hdbscan(

@@ -9,9 +9,9 @@ lazy from numpy.typing import NDArray
 
 from dbscan._inputs.arrays import column_names, read_numbers
 from dbscan._inputs.errors import InputValueError, Option, show
+from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import GLOBE_AXES
 from dbscan._results.unit_vectors import directions
-lazy from dbscan._inputs.problem import Problem
 
 type Floats = NDArray[np.float64]
 

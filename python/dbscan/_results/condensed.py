@@ -7,8 +7,8 @@ import numpy as np
 lazy from numpy.typing import NDArray
 
 from dbscan import _engine
-lazy from dbscan._inputs.problem import Problem
-lazy from dbscan._inputs.selection import SelectionRule
+from dbscan._inputs.problem import Problem
+from dbscan._inputs.selection import SelectionRule
 
 type Floats = NDArray[np.float64]
 

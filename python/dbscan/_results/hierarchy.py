@@ -11,12 +11,12 @@ lazy from numpy.typing import NDArray
 from dbscan import _engine
 from dbscan._engine import PrecomputedState, SelectionRows, SpanningTree
 from dbscan._inputs.errors import count_of
+from dbscan._inputs.problem import Problem
 from dbscan._inputs.selection import Method, SelectionRule, check_rule
 from dbscan._results.clustering import Clustering
 from dbscan._results.condensed import CondensedTree
 from dbscan._results.fitted import Fitted, Selection, problem_from_state, problem_state, read_only
 from dbscan._results.stored import check_format
-lazy from dbscan._inputs.problem import Problem
 lazy from dbscan._plots.condensed_tree import plot_condensed_tree
 
 _FORMAT_VERSION = 1

@@ -12,10 +12,10 @@ lazy from numpy.typing import NDArray
 
 from dbscan._inputs.errors import InputValueError
 from dbscan._inputs.geometry import WGS84
+from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import SPHERES
+from dbscan._results.table import Table
 from dbscan._results.unit_vectors import EARTH_RADIUS
-lazy from dbscan._inputs.problem import Problem
-lazy from dbscan._results.table import Table
 
 type Floats = NDArray[np.float64]
 type Shapes = NDArray[np.object_]

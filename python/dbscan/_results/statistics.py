@@ -6,11 +6,11 @@ import numpy as np
 lazy from numpy.typing import NDArray
 
 from dbscan import _engine
+from dbscan._inputs.groups import Groups
 from dbscan._inputs.points import Coordinates
+from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import DEFAULTS, GLOBE_AXES, SPHERES
 from dbscan._results.table import Table, key_array
-lazy from dbscan._inputs.groups import Groups
-lazy from dbscan._inputs.problem import Problem
 
 _PLACES = ("centre", "low", "high", "extent")
 
