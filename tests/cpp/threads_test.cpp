@@ -123,7 +123,8 @@ TEST_CASE("a callback stops every kind of call, and is not called again") {
 TEST_CASE("rows that change after the tree is built are refused") {
   using namespace dbscan::detail;
   for (Problem& problem : large_problems()) {
-    Team team(problem.options(), 3);
+    const dbscan::Options options = problem.options();
+    Team team(options, 3);
     const Coordinates coordinates(problem.points());
     const Tree tree(usable_rows({problem.points(), {}}, dbscan::Nan::raise, team), coordinates,
                     nullptr, team);

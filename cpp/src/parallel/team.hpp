@@ -21,8 +21,10 @@ namespace dbscan::detail {
 /// the other members are its *helpers*.
 class Team {
  public:
-  /// `useful` is how many threads the job can keep busy; for small input that is one.
+  /// `useful` is how many threads the job can keep busy; for small input that is one. The team
+  /// refers to the progress function in `options`, so those must outlive it.
   Team(const Options& options, std::size_t useful);
+  Team(const Options&& options, std::size_t useful) = delete;
   ~Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;

@@ -62,7 +62,9 @@ def cluster_in_blocks(
     labels = np.full(count, count, dtype=np.int64)
     labels[core] = first.argsort().argsort()[clusters]
     for rows, others in borders:
-        np.minimum.at(labels, rows[core[others]], labels[others[core[others]]])
+        to_core = core[others]
+        border_rows, offered = rows[to_core], labels[others[to_core]]
+        np.minimum.at(labels, border_rows, offered)
     labels[labels == count] = -1
     return labels, core
 

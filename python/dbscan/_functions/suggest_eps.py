@@ -167,8 +167,10 @@ def _with_short_lived_places(problem: Problem, tree: SpanningTree, lowest: float
     weights, within = edges["weight"], edges["weight"] == 0
     place = _engine.cut(problem, tree, lowest)
     alone_from = np.full(place.max() + 2, np.inf)  # The last is for the other rows.
+    between = weights[~within]
     for end in ("a", "b"):
-        np.minimum.at(alone_from, place[edges[end][~within]], weights[~within])
+        places = place[edges[end]][~within]
+        np.minimum.at(alone_from, places, between)
     ends = np.where(np.isfinite(alone_from), _PLACE_ENDS * alone_from, lowest)[place]
     weights[within] = ends[edges["a"][within]]
     return SpanningTree(np.where(at_zero, ends, tree.core_distances), edges[weights.argsort()])

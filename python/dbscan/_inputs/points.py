@@ -53,7 +53,8 @@ class Coordinates(NamedTuple):
             0.0 if period == np.inf else float(shift % Fraction(period))
             for shift, period in zip(self.shift, periods, strict=True)
         ]
-        return np.asarray(self.values * np.array(settings.scale or 1.0) + rests)
+        unscaled = self.values * np.array(settings.scale or 1.0) + rests
+        return np.asarray(unscaled)
 
     def check_rounding(self, eps: float) -> None:
         if self.rounding > _ROUNDING_ALLOWED * eps:

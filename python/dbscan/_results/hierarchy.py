@@ -246,7 +246,9 @@ def _largest_eps(selected: NDArray[np.void], rule: SelectionRule) -> NDArray[np.
     """The largest eps at which each selected cluster holds its rows and no others."""
     is_root = selected["parent"] == _engine.NO_CLUSTER
     until = rule.min_eps or selected["end_eps"]
-    return np.where(is_root, until, np.nextafter(selected["birth_eps"], 0))
+    births = selected["birth_eps"]
+    just_below = np.nextafter(births, 0)
+    return np.where(is_root, until, just_below)
 
 
 def _typical_eps(selected: NDArray[np.void]) -> float:
