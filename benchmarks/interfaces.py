@@ -17,6 +17,7 @@ from settings import Settings
 from tables import milliseconds, print_table, ratio
 
 MIN_PTS = 10
+MIN_CLUSTER_SIZE = 25  # As in cpp/time_cluster.cpp.
 
 
 def suite(settings: Settings) -> None:
@@ -38,6 +39,8 @@ def _time_interfaces(rows: int, budget: float, program: Path | None) -> dict[str
     new_points = points + eps / 2
     result = dbscan.fit(points, eps, MIN_PTS)
     estimator = dbscan.DBSCAN(eps, min_samples=MIN_PTS)
+    tree = dbscan.hierarchy(points, MIN_PTS)
+    hdbscan_estimator = dbscan.HDBSCAN(MIN_CLUSTER_SIZE, MIN_PTS)
     calls: dict[str, Callable[[], object]] = {
         "cluster": lambda: dbscan.cluster(points, eps, MIN_PTS),
         "fit": lambda: dbscan.fit(points, eps, MIN_PTS),
@@ -47,14 +50,22 @@ def _time_interfaces(rows: int, budget: float, program: Path | None) -> dict[str
         "predict, as many points": lambda: result.predict(new_points),
         "table": result.table,
         "plot, saved as PNG": lambda: _plot(result),
+        "nearest, as many points": lambda: result.nearest(new_points),
+        "hdbscan": lambda: dbscan.hdbscan(points, MIN_CLUSTER_SIZE, MIN_PTS),
+        "HDBSCAN.fit": lambda: hdbscan_estimator.fit(points),
+        "Hierarchy.cut": lambda: tree.cut(eps),
+        "Hierarchy.select": lambda: tree.select(MIN_CLUSTER_SIZE),
         "k_distances": lambda: dbscan.k_distances(points, MIN_PTS),
         "suggest_eps": lambda: dbscan.suggest_eps(points, MIN_PTS),
     }
-    result.predict(points[:1])  # Builds the index.
+    result.predict(points[:1])  # This and the next build their indexes.
+    result.nearest(points[:1])
     _plot(dbscan.fit(points[:100], eps, MIN_PTS))  # Loads the fonts.
     seconds = {name: measure(call, budget / 2).seconds for name, call in calls.items()}
     if program:
         seconds["C++ cluster"] = _time_cpp(program, points, eps, budget / 2, result.n_clusters)
+        selected = tree.select(MIN_CLUSTER_SIZE).n_clusters
+        seconds["C++ hdbscan"] = _time_cpp(program, points, "hdbscan", budget / 2, selected)
     return seconds
 
 
@@ -64,7 +75,9 @@ def _plot(result: dbscan.Clustering) -> None:
     picture.savefig(io.BytesIO(), format="png")
 
 
-def _time_cpp(program: Path, points: np.ndarray, eps: float, budget: float, clusters: int) -> float:
+def _time_cpp(
+    program: Path, points: np.ndarray, eps: float | str, budget: float, clusters: int
+) -> float:
     with tempfile.NamedTemporaryFile() as file:
         points.tofile(file.name)
         arguments = map(str, (points.shape[1], eps, MIN_PTS, budget))

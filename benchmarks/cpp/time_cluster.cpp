@@ -1,5 +1,5 @@
-// Clusters a file of raw doubles until the time budget is spent.
-// Prints the median seconds a call, and the number of clusters.
+// Clusters a file of raw doubles until the time budget is spent. With "hdbscan" in place of eps, it
+// runs HDBSCAN. Prints the median seconds a call, and the number of clusters.
 
 #include <algorithm>
 #include <chrono>
@@ -16,13 +16,17 @@
 
 namespace {
 
+constexpr std::int64_t min_cluster_size = 25;
+
 void time_cluster(const std::vector<std::string>& arguments) {
   if (arguments.size() != 5) {
-    throw std::invalid_argument("usage: time_cluster FILE DIMS EPS MIN_PTS SECONDS");
+    throw std::invalid_argument("usage: time_cluster FILE DIMS EPS|hdbscan MIN_PTS SECONDS");
   }
   const std::vector<double> values = read_values<double>(arguments[0]);
   const std::size_t dims = std::stoul(arguments[1]);
-  const double eps = std::stod(arguments[2]);
+  const dbscan::Points points(values.data(), values.size() / dims, dims);
+  const bool is_hdbscan = arguments[2] == "hdbscan";
+  const double eps = is_hdbscan ? 0 : std::stod(arguments[2]);
   const std::int64_t min_pts = std::stoll(arguments[3]);
   double budget = std::stod(arguments[4]);
 
@@ -30,7 +34,8 @@ void time_cluster(const std::vector<std::string>& arguments) {
   std::size_t clusters = 0;
   while (times.empty() || budget > 0) {
     const auto start = std::chrono::steady_clock::now();
-    clusters = dbscan::cluster(values.data(), values.size() / dims, dims, eps, min_pts).n_clusters;
+    clusters = is_hdbscan ? dbscan::hdbscan(points, min_cluster_size, min_pts).n_clusters
+                          : dbscan::cluster(points, eps, min_pts).n_clusters;
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     times.push_back(taken.count());
     budget -= taken.count();
