@@ -144,9 +144,11 @@ class NormFilter final : public BoxFilter {
   Mask within(const Node& leaf, Mask rows, const T* box, const T* limits,
               const Difference& difference) const {
     const T* values = queries_.values + (leaf.first * dims());
+    // A nearest-neighbour search, in which each row has its own limit, often has few rows left.
+    const bool skips_runs = Dims == any_dims || limits_.kind == LimitsFor::each_slot;
     Mask found = 0;
     for (std::size_t first = 0; first < leaf.size; first += box_run * lanes) {
-      if (Dims == any_dims && ((rows >> first) & first_slots(box_run * lanes)) == 0) continue;
+      if (skips_runs && ((rows >> first) & first_slots(box_run * lanes)) == 0) continue;
       V sums[box_run];
       const auto add_axis_to_all = [&](std::size_t axis, auto is_first) {
         const auto side = boxes_.template side<V>(box, axis);
