@@ -9,8 +9,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "hierarchy/edge_search.hpp"
 #include "search/query_leaf.hpp"
@@ -26,7 +26,7 @@ class Rounds {
         tree_(search.targets().tree()),
         team_(team),
         core_(core),
-        highest_(outer_rank(std::min(highest, DBL_MAX))),
+        highest_(outer_rank(std::min(highest, std::numeric_limits<double>::max()))),
         inner_(std::move(inner)),
         known_{Buffer<Rank>(tree_.size()), Buffer<Position>(tree_.size())},
         have_edges_(tree_.node_count()),
