@@ -103,10 +103,10 @@ PEERS = {
     ),
 }
 
-# These peers have no build for a later Python. The command must be on the PATH.
+# These peers have no build for a later Python, or crash on it. The command must be on the PATH.
 OLDER_PYTHONS = {
-    **dict.fromkeys(["dbscan-torch", "open3d", "intelex", "FPSim2"], "python3.14"),
-    "sp_matmul_rs": "python3.13",
+    **dict.fromkeys(["dbscan-torch", "open3d", "intelex"], "python3.14"),
+    **dict.fromkeys(["sp_matmul_rs", "FPSim2"], "python3.13"),
 }
 
 

@@ -22,8 +22,7 @@ struct CoreIndex {
   CoreIndex(const Dataset& given, std::span<const Row> rows, const std::int64_t* labels,
             double radius, Border border, Team& team)
       : stored(given, rows, {.length = given.formula->lengths(radius).outer}, team),
-        clusters{Buffer<Mask>(stored.index().tree().node_count()),
-                 NodeLabels(stored.index().tree())},
+        clusters(stored.index().tree(), Buffer<Mask>(stored.index().tree().node_count())),
         repeats(BorderRule::repeats_for(border, stored.index(), team)) {
     const Tree& tree = stored.index().tree();
     clusters.labels.assign(tree, team, [&](NodeId leaf, Label* out) {

@@ -20,7 +20,7 @@ Clusters number_clusters(const Tree& tree, Buffer<Mask> core, CoreComponents com
   });
   numbering.assign_numbers();
 
-  Clusters clusters{std::move(core), NodeLabels(tree)};
+  Clusters clusters(tree, std::move(core));
   clusters.labels.assign(tree, team, [&](NodeId leaf, Label* out) {
     LabelRange range;
     const auto number = [&](Position position) {

@@ -11,6 +11,8 @@ namespace dbscan::detail {
 
 /// The core points of a tree, and the cluster of each.
 struct Clusters {
+  Clusters(const Tree& tree, Buffer<Mask> core_slots) : core(std::move(core_slots)), labels(tree) {}
+
   Buffer<Mask> core;  // For each leaf, by node.
   NodeLabels labels;
 };

@@ -28,7 +28,7 @@ class Rounds {
         core_(core),
         highest_(outer_rank(std::min(highest, std::numeric_limits<double>::max()))),
         inner_(std::move(inner)),
-        known_{Buffer<Rank>(tree_.size()), Buffer<Position>(tree_.size())},
+        known_(tree_.size()),
         have_edges_(tree_.node_count()),
         components_(tree_),
         forest_(tree_.size()) {}

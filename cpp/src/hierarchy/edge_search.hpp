@@ -11,6 +11,8 @@ namespace dbscan::detail {
 /// What is known of the outgoing edges of one point, apart from those in the lists of inner
 /// neighbours. Components only grow, so a lower bound holds for all later rounds.
 struct PointEdges {
+  explicit PointEdges(std::size_t points) : lower_bounds(points), targets(points) {}
+
   Buffer<Rank> lower_bounds;
   Buffer<Position> targets;  // The other end of the lightest edge, whose rank is the lower bound.
 };
