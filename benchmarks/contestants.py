@@ -106,7 +106,7 @@ PEERS = {
 # These peers have no build for a later Python, or crash on it. The command must be on the PATH.
 OLDER_PYTHONS = {
     **dict.fromkeys(["dbscan-torch", "open3d", "intelex"], "python3.14"),
-    **dict.fromkeys(["sp_matmul_rs", "FPSim2"], "python3.13"),
+    **dict.fromkeys(["sp_matmul_rs", "FPSim2"], "python3.11"),
 }
 
 

@@ -26,7 +26,7 @@ class Cluster:
     size: int = 0
     levels: float = 0.0  # The sum over its rows of the level at which they leave it.
     rows: list[int] = field(default_factory=list)
-    children: list["Cluster"] = field(default_factory=list)
+    children: list[Cluster] = field(default_factory=list)
     best: float = 0.0  # The most stability that a selection from it and its descendants has.
     wins: bool = False
 
