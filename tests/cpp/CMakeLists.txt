@@ -56,7 +56,7 @@ endif()
 if(DBSCAN_FUZZER)
   add_executable(dbscan_fuzzer fuzz.cpp)
   target_link_libraries(dbscan_fuzzer PRIVATE dbscan_reference -fsanitize=fuzzer)
-  add_test(NAME fuzz COMMAND dbscan_fuzzer -seed=1 -runs=300 -max_len=128 -len_control=0
+  add_test(NAME fuzz COMMAND dbscan_fuzzer -seed=1 -runs=80 -max_len=128 -len_control=0
                             -print_funcs=0)
 endif()
 

@@ -60,7 +60,7 @@ def list_chunks(points: Any, weights: Any) -> list[Chunk]:
     if values.size == 0:
         return [Chunk(chunk, None) for chunk in chunks]
     sizes = tuple(digest.rows for digest in digests)
-    return list(map(Chunk, chunks, values.rechunk((sizes,)).to_delayed(), strict=False))
+    return list(map(Chunk, chunks, values.rechunk((sizes,)).to_delayed(), strict=True))
 
 
 def example_rows(collection: Any, name: str) -> Any:

@@ -53,7 +53,7 @@ def runs(sizes: Sequence[int], most_rows: int) -> list[range]:
             firsts.append(chunk)
             rows = 0
         rows += size
-    return list(map(range, firsts, [*firsts[1:], len(sizes)], strict=False))
+    return list(map(range, firsts, [*firsts[1:], len(sizes)], strict=True))
 
 
 def _pieces(blocks: Sequence[Block], most_rows: int) -> Iterator[Block]:

@@ -138,7 +138,7 @@ def _read_and_route(
     batch: int,
     partitioning: Partitioning,
 ) -> Messages[list[Any]]:
-    blocks = list(map(reader.read_again, points, weights, checksums, strict=False))
+    blocks = list(map(reader.read_again, points, weights, checksums, strict=True))
     return route(blocks, batch, partitioning, reader.settings.nan)
 
 

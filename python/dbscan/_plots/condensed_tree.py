@@ -32,7 +32,7 @@ def plot_condensed_tree(tree: CondensedTree, unit: str, ax: Axes | None) -> Axes
     below_selected = (clusters["label"] >= 0) & ~clusters["selected"]
     shown = np.flatnonzero(~below_selected | (clusters["size"] >= _THINNEST * width))
     cluster, step, gain = tree.growth(heights[:-1].searchsorted)
-    rows = map(slice, *np.searchsorted(cluster, [shown, shown + 1]), strict=False)
+    rows = map(slice, *np.searchsorted(cluster, [shown, shown + 1]), strict=True)
     outlines = [
         _outline(clusters[i], centres[i], heights[step[own]][::-1], gain[own][::-1], heights)
         for i, own in zip(shown, rows, strict=True)

@@ -104,7 +104,7 @@ class Cells(Source):
             mark = self._decimal_mark(columns)
             arrays = [self._written_numbers(column, mark) for column in columns]
         self._marks |= dict.fromkeys(columns, mark)
-        return list(map(self._unrounded, columns, arrays, strict=False))
+        return list(map(self._unrounded, columns, arrays, strict=True))
 
     def dates(self, column: int) -> NDArray[Any]:
         self._connection.execute("SET TimeZone = 'UTC'")

@@ -116,7 +116,7 @@ def _read_layer(
 
     geometry = about["geometry_name"] or "geometry" + free_suffix(["geometry"], about["fields"])
     key, *names, _ = table.column_names
-    keys, *columns = map(_typed, table.schema, table.columns, strict=False)
+    keys, *columns = map(_typed, table.schema, table.columns, strict=True)
     # The features' own IDs are an attribute, unless they only number the rows.
     key, first = {"GeoPackage": (key, 1), "GeoJSON": ("id", 0)}.get(form, ("", 0))
     numbering = key in {"fid", "id"} and np.array_equal(keys, np.arange(len(keys)) + first)
