@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 import reference
 from comparing import run_python
 
-from .conftest import read_rows, save, save_scan
+from .conftest import files, read_rows, save, save_scan
 
 FLAGS = "--eps 0.6 --min-pts 4"
 
@@ -105,6 +105,7 @@ def test_precomputed(command, points, expected):
 @pytest.mark.usefixtures("command")
 def test_a_missing_extra_is_named(module, line, package):
     save("", line.split()[0])
+    before = files()
     script = f"""
         import sys
         from dbscan._cli import main
@@ -112,5 +113,7 @@ def test_a_missing_extra_is_named(module, line, package):
         print(main([*{line!r}.split(), "--eps", "1"]))
     """
     message, status = run_python(script).splitlines()
+    assert message.startswith("dbscan: ")
     assert message.endswith(f"run: pip install {package}")
     assert status == "1"
+    assert files() == before

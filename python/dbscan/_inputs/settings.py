@@ -21,7 +21,7 @@ SPHERES = ("geo", "haversine")
 GLOBE_AXES = ("latitude", "longitude", "height")
 SHARES = ("jaccard", "hamming")  # A distance is a share of the columns.
 SPARSE_METRICS = ("cosine", "euclidean", "manhattan", *SHARES)
-METRICS: tuple[str, ...] = (*NORMS, *get_args(Metric.__value__)[1:])
+METRICS: tuple[str, ...] = (*NORMS, *get_args(Metric.__value__)[1:])  # The first is `Norm`.
 BORDERS: tuple[str, ...] = get_args(Border.__value__)
 NAN_RULES: tuple[str, ...] = get_args(NanRule.__value__)
 
