@@ -92,27 +92,42 @@ def test_no_points(shape, metric):
     assert (labels.shape, labels.dtype) == ((0,), np.int64)
 
 
-def test_many_calls_leak_nothing(rng):
-    psutil = pytest.importorskip("psutil")
-    good, bad, weights = rng.random((50, 2)), np.full((50, 2), np.nan), np.ones(50)
+def test_many_calls_leak_nothing():
+    """Measures the virtual size of a fresh process.
 
-    def progress(_):
-        pass
+    In pytest's own process, threads that other tests left behind allocate memory too. The resident
+    size is no guide either: Linux raises it by megabytes when it merges pages into huge ones.
+    """
+    script = """
+        import contextlib, sys, numpy as np, psutil, scipy.sparse, dbscan
+        rng = np.random.default_rng(0)
+        good, bad, weights = rng.random((50, 2)), np.full((50, 2), np.nan), np.ones(50)
+        sparse_rows, bits = scipy.sparse.csr_array(good), rng.random((50, 64)) < 0.5
 
-    def call(times):
-        for _ in range(times):
-            dbscan.cluster(good, 0.1, 3)
-            dbscan.cluster(good, 0.1, 3, weights=weights, progress=progress)
-            dbscan.fit(good, 0.1, 3).predict(good)
-            with pytest.raises(ValueError, match="row 0"):
-                dbscan.cluster(bad, 0.1, 3, weights=weights, progress=progress)
-        counts = [sys.getrefcount(value) for value in (good, bad, weights, progress)]
-        return counts, psutil.Process().memory_info().rss
+        def progress(_):
+            pass
 
-    counts_before, bytes_before = call(200)
-    counts_after, bytes_after = call(5000)
-    assert counts_after == counts_before
-    assert bytes_after - bytes_before < 1_500_000  # Less than one leaked array of labels a round.
+        def call(times):
+            for _ in range(times):
+                dbscan.cluster(good, 0.1, 3)
+                dbscan.cluster(good, 0.1, 3, weights=weights, progress=progress)
+                dbscan.cluster(sparse_rows, 0.1, 3)
+                dbscan.cluster(bits, 0.5, 3, metric="jaccard")
+                dbscan.fit(good, 0.1, 3).predict(good)
+                dbscan.hdbscan(good, 5)
+                with contextlib.suppress(ValueError):
+                    dbscan.cluster(bad, 0.1, 3, weights=weights, progress=progress)
+                    sys.exit("NaN was not refused")
+            arguments = (good, bad, weights, sparse_rows.data, bits, progress)
+            references = sum(map(sys.getrefcount, arguments))
+            return np.array([references, psutil.Process().memory_info().vms])
+
+        before = call(200)
+        print(*call(5000) - before)
+    """
+    added_references, added_bytes = map(int, run_python(script).split())
+    assert added_references == 0
+    assert added_bytes < 1_500_000  # This is less than one leaked array of labels a round.
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files")
