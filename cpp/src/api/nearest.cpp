@@ -33,7 +33,12 @@ class Targets {
         repeats_(index_, team),
         winners_(index_),
         reduced_keys_(reduced_distances_decide(index_, team)),
-        origins_(origins) {}
+        origins_by_row_(origins),
+        origins_(index_.tree().size()) {
+    team.for_each(index_.tree().size(), rows_per_piece(1), [&](std::size_t position) {
+      origins_[position] = origins[index_.tree().row(static_cast<Position>(position))];
+    });
+  }
 
   /// Fills in `found` for some rows of `data`.
   void find(const Dataset& data, RowList rows, Nearest& found, Team& team) const {
@@ -64,7 +69,8 @@ class Targets {
 
   const Targets& more_precise(Team& team) const {
     const std::scoped_lock lock(mutex_);
-    if (!more_precise_) more_precise_ = std::make_unique<const Targets>(choices_, origins_, team);
+    if (!more_precise_)
+      more_precise_ = std::make_unique<const Targets>(choices_, origins_by_row_, team);
     return *more_precise_;
   }
 
@@ -83,7 +89,7 @@ class Targets {
           const auto [key, target] = closest[slot];
           if (target == no_point) return true;
           const Row row = tree.rows(leaf)[slot];
-          const Origin origin = origins_[index_.tree().row(target)];
+          const Origin origin = origins_[target];
           found.labels[row] = origin.label;
           found.rows[row] = origin.row;
           found.distances[row] = search.eps_for(key);
@@ -116,7 +122,8 @@ class Targets {
   Repeats repeats_;
   TieWinners winners_;
   bool reduced_keys_;
-  const Origin* origins_;
+  const Origin* origins_by_row_;
+  Buffer<Origin> origins_;  // In tree order, so that the answers of one leaf lie close together.
   mutable std::mutex mutex_;
   mutable std::unique_ptr<const Targets> more_precise_;
 };
@@ -127,13 +134,17 @@ struct CopiedCore {
              Team& team)
       : copy(given, rows, team),
         data(copy.table(), *given.formula),
-        origins(rows.size()),
-        targets(SpaceChoices(data, profile_of(given, rows, team)), origins.data(), team) {
+        origins(origins_of(rows, labels)),
+        targets(SpaceChoices(data, profile_of(given, rows, team)), origins.data(), team) {}
+
+  static Buffer<Origin> origins_of(std::span<const Row> rows, const std::int64_t* labels) {
+    Buffer<Origin> origins(rows.size());
     for (std::size_t i = 0; const Row row : rows) {
       if (labels[row] < 0 || labels[row] >= no_point)
         refuse("core row ", row, " has the label ", labels[row]);
       origins[i++] = {row, static_cast<std::uint32_t>(labels[row])};
     }
+    return origins;
   }
 
   static SearchProfile profile_of(const Dataset& given, std::span<const Row> rows, Team& team) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <utility>
 
 #include "search/nearest_search.hpp"
 #include "search/walk.hpp"
@@ -63,7 +62,7 @@ class NearestWalk : public Walk<NearestWalk<Collector>> {
                     const Take& take) {
     const EstimateError error = filter_.error(row);
     const double exact_below = estimates_keys_ ? error.exact_below : 0;
-    std::array<std::pair<double, unsigned>, leaf_capacity> queue;
+    std::array<Queued, leaf_capacity> queue;
     auto* end = queue.data();
     for_slots(columns, [&](unsigned column) {
       const double estimate = estimates_[row][column];
@@ -75,7 +74,7 @@ class NearestWalk : public Walk<NearestWalk<Collector>> {
     });
     // Most of the queue is never reached, so it is not sorted.
     for (auto* next = queue.data(); next != end; ++next) {
-      std::iter_swap(next, std::min_element(next, end));
+      std::iter_swap(next, std::ranges::min_element(next, end, {}, &Queued::estimate));
       const auto [estimate, column] = *next;
       const double bound = collector().bound(row);
       if (bound < 0 || estimate > error.widen(search_.limit_for(bound))) return;
@@ -93,6 +92,12 @@ class NearestWalk : public Walk<NearestWalk<Collector>> {
   const bool estimates_keys_;
 
  private:
+  /// A column that waits to be measured. An array of `std::pair` would be zeroed on every call.
+  struct Queued {
+    double estimate;
+    unsigned column;
+  };
+
   Collector& collector() { return static_cast<Collector&>(*this); }
 
   Mask active_rows(NodeId node) {
