@@ -71,15 +71,25 @@ def test_assign_however_dask_divides_the_frame(files, options, change):
 
 
 @pytest.mark.parametrize("change", ["as read", "fewer"])
-def test_one_partition_of_the_labelled_frame(files, change):
+def test_some_partitions_of_the_labelled_frame(files, change):
     frame = KEEP_ORDER[change](dd.read_parquet(files))
     labelled = frame.assign(cluster=cluster(frame))
-    some = labelled.partitions[1][["x", "cluster"]].compute()
-    assert len(some) >= 50
-    np.testing.assert_array_equal(some.cluster, labelled.compute().set_index("x").cluster[some.x])
+    expected = labelled.compute().set_index("x").cluster
+    for part in (labelled.partitions[1][["x", "cluster"]], labelled.partitions[1:]):
+        some = part.compute()
+        assert len(some) >= 50
+        np.testing.assert_array_equal(some.cluster, expected[some.x])
 
 
 @pytest.mark.usefixtures("client")
+def test_head_and_tail_after_reset_index():
+    frame = dd.from_pandas(TABLE, npartitions=4).reset_index(drop=True)
+    labelled = frame.assign(cluster=cluster(frame).persist())
+    expected = reference.cluster(POINTS, 1.2, 4)
+    np.testing.assert_array_equal(labelled.tail(30).cluster, expected[-30:])
+    np.testing.assert_array_equal(labelled.head(150, npartitions=-1).cluster, expected[:150])
+
+
 def test_repartitioned_files_to_files(files, tmp_path):
     frame = dd.read_parquet(files).repartition(npartitions=3)
     frame["cluster"] = cluster(frame)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from dask._collections import new_collection
 from dask.dataframe.dask_expr._cumulative import CumulativeAggregations
-from dask.dataframe.dask_expr._expr import MapPartitions, Partitions, Sample, Split
+from dask.dataframe.dask_expr._expr import Elemwise, MapPartitions, Partitions, Sample, Split
 from dask.dataframe.dask_expr._merge import Merge
 from dask.dataframe.dask_expr._shuffle import BaseSetIndexSortValues
 from dask.dataframe.dask_expr.io.io import FusedIO
@@ -40,7 +40,8 @@ def label_column(frame: Any, labels: da.Array) -> Any:
     """The labels as a Series with the index and the partitions of `frame`."""
     _check_order(frame, _ASSIGNED)
     # Only the index is needed, but the optimiser keeps a column in step with the rest of the frame.
-    return new_collection(_LabelColumn(frame[list(frame.columns[:1])].expr, labels))
+    column = frame[list(frame.columns[:1])].expr
+    return new_collection(_WithIndexOf(column, _LabelColumn(column, labels)))
 
 
 def _check_order(frame: Any, name: str) -> None:
@@ -69,11 +70,17 @@ class _LabelColumn(CumulativeAggregations):
     def _meta(self) -> Any:
         return pd.Series([], self.frame._meta.index, np.int64)
 
+    def _divisions(self) -> Any:
+        """The base class would also count the partitions that a selection has left out."""
+        return self.frame.divisions
+
     def _simplify_up(self, parent: Any, _dependents: Any) -> Any:
         """If `frame.partitions[i]` selects files before tuning joins them, select labels too."""
         if isinstance(parent, Partitions):
-            selected = Partitions(self.frame, parent.partitions).simplify()
-            if not list(selected.find_operations(Partitions)):
+            # If it were simplified apart from the frame, it would become a read of its own, which
+            # tuning may divide differently.
+            selected = Partitions(self.frame, parent.partitions)
+            if not list(selected.simplify().find_operations(Partitions)):
                 return _LabelColumn(selected, self.operand("labels").blocks[parent.partitions])
         return None
 
@@ -92,7 +99,18 @@ class _LabelColumn(CumulativeAggregations):
 
 def _as_series(partition: Any, labels: Any) -> Any:
     _check_rows(len(partition), len(labels))
-    return pd.Series(labels, partition.index)
+    return pd.Series(np.asarray(labels), partition.index)
+
+
+class _WithIndexOf(Elemwise):
+    """The labels under the index that the frame ends up with, since `assign` aligns by index.
+
+    The optimiser moves `head` and `tail` before `reset_index`, which changes the frame's index.
+    It moves them before this step too, so the labels get the changed index.
+    """
+
+    _parameters = ["frame", "labels"]  # noqa: RUF012 (Dask's base class declares it.)
+    operation = staticmethod(_as_series)
 
 
 def _check_rows(rows: int, labels: int) -> None:
