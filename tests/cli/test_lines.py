@@ -70,6 +70,13 @@ def test_cells_that_start_with_a_hash_are_data(command):
     assert [row[0] for row in read_rows("out.csv")] == ["#", "#1", "#ff0", "# 1 Pizza", "a\n# b"]
 
 
+@pytest.mark.parametrize("error", ["#VALUE!", "#DIV/0!", "#NAME?", "#NV"])
+def test_a_row_of_spreadsheet_errors_is_no_comment(command, error):
+    save(f"x,y\n{error},{error}\n0,0\n0,1\n{error},{error}\n")
+    assert "line 2" in command.fails(RUN)
+    assert command.labels(f"{RUN} --nan noise") == [-1, 0, 0, -1]
+
+
 @pytest.mark.parametrize("row", ["#ff0,0,oops", "#ff0,0,0,5", "#ff0,0"])
 def test_a_faulty_row_that_starts_with_a_hash_is_no_comment(command, row):
     save(f"colour,x,y\n#00f,0,0\n{row}\n#0f0,0,1\n#fff,1,1\n")

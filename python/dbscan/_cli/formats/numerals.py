@@ -11,6 +11,9 @@ WKT = re.compile(
     re.IGNORECASE,
 )
 
+# What a spreadsheet writes for a formula that failed, in any language: #VALUE!, #NAME?, #NV.
+_FORMULA_ERROR = re.compile(r"#[^\sa-z]+[!?]|#N/?[ADV]")
+
 _NUMBER = re.compile(
     r"\s*[-+\u2212]?(?=[.,]?\d)(\d*|\d{1,3}([\s'.,])\d{3}(\2\d{3})*)(\.\d*|,\d+)?(e[-+]?\d+)?\s*",
     re.IGNORECASE,
@@ -24,7 +27,7 @@ def looks_like_number(text: str) -> bool:
 def is_value(text: str) -> bool:
     """Whether the text is a number or a geometry, or what a program writes in place of one."""
     word = text.strip()
-    if looks_like_number(text) or word in NO_VALUE:
+    if looks_like_number(text) or word in NO_VALUE or _FORMULA_ERROR.fullmatch(word):
         return True
     return word.lstrip("-+").lower() == "inf" or bool(WKT.match(text))
 
