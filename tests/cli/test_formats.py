@@ -59,6 +59,17 @@ def test_every_output_of_an_array(command, points, expected):
     assert [kind == "core" for kind in table["kind"]] == expected.core.tolist()
 
 
+def test_arrays_of_days_bytes_and_big_endian_numbers(command):
+    days = np.array(["2024-05-01", "2024-05-02", "2024-05-03", "2024-04-01"], "datetime64[D]")
+    towns, ranks = np.array(["Köln".encode()] * 4), np.arange(4, dtype=">i4")
+    np.savez("in.npz", points=np.zeros((4, 2)), day=days, town=towns, rank=ranks)
+    flags = "--eps 1 --min-pts 2 --times day --time-eps 1d --groups town --summary out.csv"
+    condition = "rank > 0 AND town = 'Köln' AND day >= '2024-05-01'"
+    assert command.labels(f"in.npz {flags}", "--where", condition) == [-1, 0, 0, -1]
+    summary = dict(zip(*read_rows("out.csv"), strict=True))
+    assert (summary["group"], summary["first_time"]) == ("Köln", "2024-05-02T00:00:00")
+
+
 def test_arrays_are_chosen_by_name(command, points):
     weights = np.arange(len(points)) % 3
     np.savez("in.npz", a=points, b=points * 9, w=weights)

@@ -68,8 +68,7 @@ class Arrays(Source):
         return self._column(column)
 
     def unconverted(self, column: int) -> NDArray[Any]:
-        values = self._column(column)
-        return values.astype(str) if values.dtype.kind == "S" else values
+        return self._column(column)
 
     def operand(self, column: int, *, as_text: bool) -> Any:  # noqa: ARG002
         return {"cell": np.require(self._column(column), requirements="C")}
@@ -93,10 +92,10 @@ class Arrays(Source):
 
     def _column(self, column: int) -> NDArray[Any]:
         if column >= self._width:
-            return self._named[column - self._width]
+            return _in_common_type(self._named[column - self._width])
         if not isinstance(self._matrix, np.ndarray):
             raise ValueError("a sparse matrix is used whole; name none of its columns")
-        return self._matrix[:, column]
+        return _in_common_type(self._matrix[:, column])
 
 
 def read(paths: Sequence[Path], options: Options, scratch: Path) -> Source:
@@ -140,6 +139,16 @@ def write_npz(_: Source, added: Additions, path: Path) -> None:
 
 def write_mat(_: Source, added: Additions, path: Path) -> None:
     savemat(path, dict(added.arrays), oned_as="column")
+
+
+def _in_common_type(values: NDArray[Any]) -> NDArray[Any]:
+    """The same values in a type that DuckDB and Arrow have too."""
+    dtype = values.dtype
+    if dtype.kind == "S":
+        return np.strings.decode(values, "utf-8", "backslashreplace")
+    if dtype.kind in "mM" and np.datetime_data(dtype)[0] in {"Y", "M", "W", "D", "h", "m"}:
+        return values.astype(f"{dtype.kind}8[s]")
+    return values if dtype.isnative else values.astype(dtype.newbyteorder("="))
 
 
 def _load(path: Path) -> dict[str, Any]:
