@@ -20,6 +20,8 @@ from dbscan._inputs.arrays import is_large
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([ T].*)?"
 _ANY_DATE = re.compile(r"\s*(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?([-/.])\d\d?\2\d\d(\d\d)?)(?![\d.])")
 _ZONED = r".*:\d\d(\.\d+)? ?([-+]\d.*|[A-Za-z].*)"
+# These zones have one meaning: UTC with any offset, and a place such as Europe/London.
+_CLEAR_ZONE = r"UTC|GMT|[\d ]Z\b|[A-Za-z]/[A-Za-z]"
 
 
 class Cells(Source):
@@ -130,6 +132,7 @@ class Cells(Source):
             ]
         )
         unread = np.flatnonzero(np.ma.getmask(ticks))
+        self._refuse_abbreviated_zones(column)
         self._refuse_unread(column, unread, missing[unread], problem)
         if self.of_chosen(zoned).any():
             self.zoned.add(column)
@@ -260,6 +263,25 @@ class Cells(Source):
             f"can be read in two ways; pass --decimal '{other}' if it has decimals, "
             f"or --decimal '{usual}' if it has thousands",
         )
+
+    def _refuse_abbreviated_zones(self, column: int) -> None:
+        """DuckDB takes BST for Bangladesh's time, and gives PST and CET a summer time."""
+        text, pattern = trimmed(column), self._options.time_format
+        if pattern is None:
+            has_name = rf"regexp_matches({text}, ':\d\d(\.\d+)? ?[A-Za-z]{{3,}}$')"
+        elif "%Z" in pattern:
+            has_name = f"NOT {is_blank(column)} AND regexp_matches({text}, '[A-Za-z]')"
+        else:
+            return
+        [found] = self._select([f"{has_name} AND NOT regexp_matches({text}, '{_CLEAR_ZONE}')"])
+        if (found := self.of_chosen(found)).any():
+            raise self.bad_cell(
+                self.row_of_chosen(int(found.argmax())),
+                column,
+                "has an abbreviated time zone, which can mean several offsets; write an offset "
+                "such as -05:00, or if all rows have the same letters, put them in --time-format, "
+                "as in '%Y-%m-%d %H:%M:%S EST'",
+            )
 
     def _refuse_unread(
         self, column: int, rows: NDArray[np.intp], missing: NDArray[np.bool_], problem: str
