@@ -24,6 +24,16 @@ def test_hdbscan_writes_the_librarys_labels_and_scores(command, points, flags, m
     assert pd.read_csv("sizes.csv")["size"].tolist() == sorted(expected.sizes, reverse=True)
 
 
+@pytest.mark.parametrize(("separator", "mark"), [(";", ","), (";", "."), ("\t", ",")])
+def test_scores_have_the_inputs_decimal_mark(command, points, separator, mark):
+    style = {"sep": separator, "decimal": mark}
+    pd.DataFrame(points, columns=["x", "y"]).to_csv("in.csv", index=False, **style)
+    command.succeeds(f"in.csv {HDBSCAN} -o out.txt")
+    written = pd.read_csv("out.txt", **style)
+    expected = dbscan.hierarchy(points, 10).select(10)
+    assert written["probability"].tolist() == pytest.approx(expected.probabilities.tolist())
+
+
 @pytest.mark.parametrize("flags", ["--groups g", "--times g --time-eps 0.5"])
 def test_auto_heeds_groups_and_times(command, flags):
     rng = np.random.default_rng(0)

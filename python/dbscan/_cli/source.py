@@ -50,7 +50,7 @@ class Source(ABC):
         #: The columns in which `dates` found time zones, and so gave UTC.
         self.zoned: set[int] = set()
         self.style = TextStyle()
-        #: What was found or assumed in reading, for the summary.
+        #: What was found or assumed in reading, for the report.
         self.notes: list[str] = []
 
     @abstractmethod
@@ -109,6 +109,10 @@ class Source(ABC):
     @abstractmethod
     def arrow(self) -> pa.Table:
         """The repeated columns, each with the type that suits its values."""
+
+    def has_decimal_commas(self) -> bool:
+        """Whether the numbers that were read are written like 1,5."""
+        return False
 
     def label(self, column: int) -> str:
         """The column as messages name it."""

@@ -162,6 +162,12 @@ class Cells(Source):
     def arrow(self) -> pa.Table:
         return pa.table(list(map(self._typed, range(len(self.names)))), names=self.names)
 
+    def has_decimal_commas(self) -> bool:
+        return self._options.decimal == "," or any(
+            mark == "," and self._any(numerals.has_fraction(trimmed(column), mark))
+            for column, mark in self._marks.items()
+        )
+
     def _typed(self, column: int) -> Any:
         """The column as numbers if it was clustered on or nothing is lost, and else as text."""
         text, sql = trimmed(column), f"c{column}"

@@ -14,7 +14,7 @@ def write(source: Source, additions: Additions, path: Path) -> None:
     connection = source.database()
     connection.register("labels", {f"n{n}": column.values for n, column in enumerate(added)})
     cells = [f"c{n}" for n in range(len(source.repeated))]
-    cells += [_as_text(f"n{n}", column) for n, column in enumerate(added)]
+    cells += [_as_text(f"n{n}", column, source) for n, column in enumerate(added)]
     tables = "cells POSITIONAL JOIN labels" if source.repeated else "labels"
     # As a header, DuckDB would rename a column whose name is empty or repeated.
     header = [name or None for name in (*source.repeated, *(column.name for column in added))]
@@ -36,10 +36,12 @@ def write(source: Source, additions: Additions, path: Path) -> None:
         shutil.copyfileobj(text, file)
 
 
-def _as_text(cell: str, column: NewColumn) -> str:
+def _as_text(cell: str, column: NewColumn, source: Source) -> str:
     if column.words:
         cases = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(column.words))
         return f"CASE {cell} {cases} END"
     if column.values.dtype.kind == "M":  # ISO 8601.
         return f"replace({cell}::VARCHAR, ' ', 'T') || '{'Z' * column.is_utc}'"
+    if column.values.dtype.kind == "f" and source.has_decimal_commas():
+        return f"replace({cell}::VARCHAR, '.', ',')"
     return cell
