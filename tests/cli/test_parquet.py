@@ -7,9 +7,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from comparing import run_python
+
 from .conftest import read_rows, save
 
 FLAGS = "--eps 1 --min-pts 2"
+
+
+@pytest.mark.usefixtures("command")
+def test_text_has_times_in_utc_whatever_the_machines_zone():
+    times = pa.array([0], pa.timestamp("s", "Europe/Paris"))
+    pq.write_table(pa.table({"x": [0], "t": times}), "in.parquet")
+    script = "from dbscan._cli import main; main('in.parquet -c x --eps 1'.split())"
+    assert "1970-01-01 00:00:00+00," in run_python(script, TZ="Asia/Tokyo")
 
 
 def test_types_and_metadata_are_kept(command):

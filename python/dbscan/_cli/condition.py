@@ -14,16 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dbscan._cli.columns import find_column
-from dbscan._cli.formats.database import limit_threads
+from dbscan._cli.formats.database import connect_sealed
 from dbscan._cli.source import Source
 
-_SEALED: dict[str, Any] = {
-    "enable_external_access": False,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "python_enable_replacements": False,
-    "temp_directory": "",
-}
 # DuckDB's names for the parts of an expression that the condition may not have.
 _REFUSED = {
     "SUBQUERY": "a subquery; it can look only at the cells of each row",
@@ -39,11 +32,8 @@ _TEXT_FUNCTIONS = ("~~", "!~~", "regexp_", "contains", "starts_with", "ends_with
 
 class Condition:
     def __init__(self, text: str, threads: int | None) -> None:
-        """Refuse what is no condition, which takes no file."""
-        self._connection = duckdb.connect(config=_SEALED)
-        self._connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
-        limit_threads(self._connection, threads)
-        self._connection.execute("SET lock_configuration = true")
+        """Parse the condition, so that a mistake in it is refused before any file is read."""
+        self._connection = connect_sealed(threads)
         with _explaining_errors():
             self._expression = duckdb.SQLExpression(text)
             parsed = self._connection.execute("SELECT json_serialize_sql(?)", [f"SELECT {text}"])

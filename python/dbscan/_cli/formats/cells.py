@@ -109,7 +109,6 @@ class Cells(Source):
         return list(map(self._unrounded, columns, arrays, strict=True))
 
     def dates(self, column: int) -> NDArray[Any]:
-        self._connection.execute("SET TimeZone = 'UTC'")
         text, pattern = trimmed(column), self._options.time_format
         problem = "is not a date with the year first; pass --time-format, such as '%d/%m/%Y %H:%M'"
         if pattern is not None and self._types[column] == "VARCHAR":
