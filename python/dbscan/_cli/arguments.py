@@ -5,13 +5,12 @@ import math
 from collections.abc import Sequence
 from typing import NoReturn
 
-import numpy as np
-
 from dbscan import __version__
 from dbscan._cli.options import (
     METRES_IN_UNIT,
     Options,
     UsageError,
+    in_seconds,
     is_span,
     parse_eps,
     parse_lengths,
@@ -64,7 +63,7 @@ def parse_arguments(argv: Sequence[str] | None) -> Options:
     _refuse_mismatched_flags(parser, arguments)
     if arguments.min_stay is not None:
         stay = arguments.min_stay
-        arguments.min_pts = math.ceil(stay / np.timedelta64(1, "s") if is_span(stay) else stay)
+        arguments.min_pts = math.ceil(in_seconds(stay))
         arguments.time_eps = 2 * stay if arguments.time_eps is None else arguments.time_eps
     if arguments.min_pts is None:
         arguments.min_pts = arguments.min_cluster_size if arguments.hdbscan else _MIN_PTS

@@ -117,7 +117,7 @@ def _refuse_doubtful_names(source: Source, columns: Sequence[int], options: Opti
             raise _ask(source, f"column {label} looks like an ID or an index")
         if len(columns) == 1 or options.metric == "precomputed":
             continue
-        # Beside features that are not x, a last column y is what a model is to predict.
+        # If there is no column x, a last column y is usually the target of a model.
         if _has_word(label, _LABEL, _LABEL_ALONE) or (
             name == "y" == names[-1] and "x" not in names
         ):
@@ -131,7 +131,7 @@ def _refuse_doubtful_names(source: Source, columns: Sequence[int], options: Opti
 def refuse_identifiers(
     source: Source, columns: Sequence[int], arrays: Sequence[NDArray[Any]]
 ) -> None:
-    """Ask if the values of one of several columns that nobody named give it away as an ID."""
+    """Refuse a column whose values look like IDs. These columns were chosen without --columns."""
     if len(columns) < 2 or source.n_rows < 3:
         return
     for column, values in zip(columns, arrays, strict=True):

@@ -1,6 +1,6 @@
 """From a source and the options to a call of the library, and its refusals in a shell's terms."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -70,8 +70,7 @@ def fit(
     if points.missing is not None:  # The library ignores a row whose weight is missing.
         arguments["weights"] = np.where(points.missing, np.nan, 1) * arguments.get("weights", 1)
 
-    columns = {role: [column] for role, column in roles.items()}
-    with _in_terms_of_cells(source, points, columns):
+    with _in_terms_of_cells(source, points, roles):
         result = _cluster(points.values, options, arguments, progress)
     if options.eps == "auto":
         source.notes.append(f"--eps auto chose {result.eps}{' m' * (options.metric == 'geo')}")
@@ -125,21 +124,19 @@ def _read_role(source: Source, role: str, column: int, options: Options) -> Any:
 
 
 @contextmanager
-def _in_terms_of_cells(
-    source: Source, points: Points, columns: Mapping[str, Sequence[int]]
-) -> Iterator[None]:
-    """Word the library's refusals, given the columns that went into its other arguments."""
+def _in_terms_of_cells(source: Source, points: Points, roles: Mapping[str, int]) -> Iterator[None]:
+    """Make the library's errors name the flag, and the row and column of the file."""
     try:
         yield
     except InputError as error:
-        used = points.columns if error.argument == "points" else columns.get(error.argument, [])
         row = None if error.row is None else int(source.row_of_chosen(error.row))
         is_geometry = error.argument == "points" and points.geometry is not None
-        column = None
-        if len(used) == 1 or is_geometry:  # Such a column holds every axis.
-            column = used[0]
-        elif used and error.column is not None:
-            column = used[error.column]
+        if error.argument != "points":
+            column = roles.get(error.argument)
+        elif len(points.columns) == 1 or is_geometry:  # Such a column holds every axis.
+            column = points.columns[0]
+        else:
+            column = None if error.column is None else points.columns[error.column]
         if error.fault == "missing" and row is not None and column is not None:
             wanted = {"groups": "a key", "times": "a time"}.get(error.argument, "a finite number")
             wanted = "a position" if is_geometry else wanted

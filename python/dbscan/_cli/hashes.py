@@ -12,7 +12,7 @@ from dbscan._cli.options import Options
 from dbscan._cli.source import Source
 from dbscan._inputs.errors import InputError
 
-# No hash in hexadecimal has this many digits and only 0 and 1 among them.
+# Text this long with only the digits 0 and 1 is binary: no real hexadecimal hash looks like that.
 _SHORTEST_BIT_STRING = 32
 _DIGITS_OF_64_BITS = range(17, 21)
 
@@ -59,7 +59,8 @@ def _read_column(
     if missing.any():
         if options.nan != "noise" or missing.all():
             raise source.missing_cell(source.row_of_chosen(int(missing.argmax())), column, "a hash")
-        cells = np.where(missing, cells[[missing.argmin()]], cells)  # Any hash holds their place.
+        # A missing hash is replaced by any other, since its row will be ignored.
+        cells = np.where(missing, cells[[missing.argmin()]], cells)
     bits = _parse(cells.tolist()) if cells.dtype.kind in "OU" else Bits(cells)
     return bits, missing if missing.any() else None
 

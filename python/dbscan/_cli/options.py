@@ -109,7 +109,7 @@ def parse_time_eps(text: str) -> float | np.timedelta64:
 
 def parse_stay(text: str) -> float | np.timedelta64:
     stay = parse_time_eps(text)
-    if not 1 <= (stay / np.timedelta64(1, "s") if is_span(stay) else stay) < 2**32:
+    if not 1 <= in_seconds(stay) < 2**32:
         raise ArgumentTypeError(f"{text} is out of range; give a span such as 30s or 5min")
     return stay
 
@@ -117,6 +117,11 @@ def parse_stay(text: str) -> float | np.timedelta64:
 def is_span(time: object) -> TypeGuard[np.timedelta64]:
     """Whether a flag's value has a unit of time, and so goes with dates."""
     return isinstance(time, np.timedelta64)
+
+
+def in_seconds(time: float | np.timedelta64) -> float:
+    """A span in seconds. A plain number is returned as it is."""
+    return float(time / np.timedelta64(1, "s") if is_span(time) else time)
 
 
 def parse_scale(text: str) -> Literal["std"] | float | list[float | None] | None:

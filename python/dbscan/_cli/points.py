@@ -98,7 +98,7 @@ def _read_numbers(source: Source, columns: list[int], options: Options) -> Point
         if matrix is None:
             names, arrays = list(map(source.label, columns)), list(map(source.of_chosen, arrays))
             if all(type(values) is np.ndarray and values.dtype == np.float64 for values in arrays):
-                # The columns are then freed before the clustering.
+                # Stacking the columns here lets them be freed before the clustering.
                 return Points(Columns(names, np.stack(arrays).T), columns)
             return Points(Columns(names, arrays), columns)
     return Points(source.of_chosen(matrix), columns)
@@ -124,7 +124,7 @@ def _read_geometry(source: Source, columns: list[int], options: Options) -> Poin
 
 def _read_in_system(source: Source, columns: list[int], options: Options) -> Points:
     shapes = _in_system(source, columns, options).shapes
-    # A column that is no scan's z may be a depth, which a map would take for a height.
+    # Except in a scan, a third column may be a depth, which a map would take for a height.
     geometry = Geometry(shapes if source.coordinates else shapes.force_2d())
     if len(columns) == 3 and (options.height or options.height_unit):
         shapes = with_z(shapes, None, on_globe=True)

@@ -9,7 +9,7 @@ from dbscan._inputs.errors import Option
 
 
 def report(source: Source, found: Fit, added: Additions, options: Options) -> list[str]:
-    result, notes = found.result, list(source.notes)
+    result, notes = found.result, list(dict.fromkeys(source.notes))
     rows = f"{source.n_rows:,}"
     if len(source.files) > 1:
         rows += f" in {len(source.files):,} files"

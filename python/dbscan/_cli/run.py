@@ -41,7 +41,7 @@ def run(options: Options) -> None:
                 shutil.copyfileobj(file, sys.stdout.buffer)
                 sys.stdout.flush()
     if not options.quiet:
-        source.notes += dict.fromkeys(str(warning.message) for warning in caught)
+        source.notes += [str(warning.message) for warning in caught]
         print(*report(source, found, added, options), sep="\n", file=sys.stderr)
 
 
@@ -73,7 +73,7 @@ class _Job:
         if source.n_rows == 0:
             raise ValueError("the file has no rows of data")
         if writer := self.writers.get("--output"):
-            writer.refuse_unfit(source)
+            writer.check_source(source)
         if self.condition:
             source.chosen = self.condition.choose_rows(source)
         columns, roles = choose_columns(source, options)
@@ -82,19 +82,20 @@ class _Job:
         geometry, system = None, None
         if self._has_geometry("--output", source, points):
             geometry = geometry_of_rows(source, points, options)
-            self.writers["--output"].refuse_unplaced("--output", geometry.shapes.crs)
+            self.writers["--output"].check_system("--output", geometry.shapes.crs)
         if is_outlined := self._has_geometry("--summary", source, points):
             system = map_system("--summary", source, points, options)
-            self.writers["--summary"].refuse_unplaced("--summary", system)
+            self.writers["--summary"].check_system("--summary", system)
 
         progress.begin("clustering")
         found = fit(source, points, roles, options, progress.advance)
         progress.begin("writing")
-        added = label_rows(found.arrays, source.chosen, source.repeated)
+        added = label_rows(found.arrays, source.chosen, source.copied)
         if "--output" in self.names:
             self._write("--output", source, added._replace(geometry=geometry))
         if "--summary" in self.names:
             outlines = outline(source, found, system, options) if is_outlined else None
+            # A writer adds columns to those of a source. For the summary, that source has none.
             blank = Arrays(np.empty((0, 0)), {}, source.files, options, self.scratch)
             blank.notes = source.notes
             self._write("--summary", blank, summarise(source, found)._replace(geometry=outlines))

@@ -40,8 +40,8 @@ class Source(ABC):
         self.n_rows = sum(file.n_rows for file in files)
         #: The rows that --where chose. The cells of the others need not convert.
         self.chosen: NDArray[np.bool_] | None = None
-        #: The names of the columns that the output repeats.
-        self.repeated = list(names)
+        #: The names of the input's columns that are copied to the output.
+        self.copied = list(names)
         #: The columns that the format itself marks as coordinates.
         self.coordinates: list[int] | None = None
         #: The columns that it marks as geometry, the main one first, with their systems or None.
@@ -104,11 +104,11 @@ class Source(ABC):
 
     @abstractmethod
     def database(self) -> DuckDBPyConnection:
-        """A database whose `cells` has the repeated columns, if any, as c0, c1 and so on."""
+        """A database whose `cells` has the copied columns, if any, as c0, c1 and so on."""
 
     @abstractmethod
     def arrow(self) -> pa.Table:
-        """The repeated columns, each with the type that suits its values."""
+        """The copied columns, each with the type that suits its values."""
 
     def has_decimal_commas(self) -> bool:
         """Whether the numbers that were read are written like 1,5."""

@@ -1,4 +1,4 @@
-"""--min-stay: stops in a track. Each fix weighs the time that it stands for.
+"""--min-stay: stops in a track. The weight of a GPS fix is the time since the one before.
 
 Counting fixes would find walks as well, since a slow mover leaves many within eps of each other.
 """
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# No fix stands for more than this share of a stay, so one after a gap in the log is no stop alone.
+# A weight is at most this share of a stay, so that one fix after a gap in the log is not a stop.
 _LARGEST_SHARE = 0.4
 
 

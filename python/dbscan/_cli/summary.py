@@ -21,7 +21,8 @@ def summarise(source: Source, found: Fit) -> Additions:
         table["central_row"] = source.row_of_chosen(table["central_row"])
     if "group" in table:  # The library saw only a number for each key.
         labels = found.result.labels
-        members = np.empty(len(order) + 1, np.intp)  # A row of each cluster, and last of the noise.
+        # This finds one row of each cluster. The extra last entry is for the label -1.
+        members = np.empty(len(order) + 1, np.intp)
         members[labels] = np.arange(len(labels))
         rows = source.row_of_chosen(members[order])
         table["group"] = source.values_at(found.roles["groups"], rows)

@@ -32,11 +32,11 @@ class Writer(NamedTuple):
     geometry: Literal["never", "if any", "always"] = "never"
     needs_system: bool = False
 
-    def refuse_unfit(self, source: Source) -> None:
+    def check_source(self, source: Source) -> None:
         if self.check:
             _load(self.check)(source)
 
-    def refuse_unplaced(self, flag: str, system: Any) -> None:
+    def check_system(self, flag: str, system: Any) -> None:
         if self.needs_system and system is None:
             raise ValueError(
                 f"{flag}: the points have no known coordinate system, so GeoJSON would pass them "

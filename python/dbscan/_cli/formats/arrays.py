@@ -38,7 +38,7 @@ class Arrays(Source):
         self._settings = scratch, options.threads
         self._width: int = self._matrix.shape[1]
         super().__init__([*map(str, range(1, self._width + 1)), *named], files)
-        self.repeated = []
+        self.copied = []
         if not isinstance(self._matrix, np.ndarray):
             self.coordinates = self.candidates()
 
@@ -82,13 +82,13 @@ class Arrays(Source):
 
     def database(self) -> DuckDBPyConnection:
         connection = connect(*self._settings)
-        if self.repeated:
+        if self.copied:
             columns = (np.require(cells, requirements="C") for cells in self._named)
             connection.register("cells", {f"c{n}": cells for n, cells in enumerate(columns)})
         return connection
 
     def arrow(self) -> pa.Table:
-        return pa.table(list(map(pa.array, self._named)), names=self.repeated)
+        return pa.table(list(map(pa.array, self._named)), names=self.copied)
 
     def _column(self, column: int) -> NDArray[Any]:
         if column >= self._width:

@@ -102,9 +102,12 @@ def output_table(source: Source, added: Additions) -> tuple[pa.Table, str | None
         if column.is_utc:
             cells = cells.cast(pa.timestamp(cells.type.unit, "UTC"))
         columns[column.name] = cells
-    table = source.arrow() if source.repeated else pa.table(columns)
-    for name, cells in columns.items() if source.repeated else ():
-        table = table.append_column(name, cells)
+    if source.copied:
+        table = source.arrow()
+        for name, cells in columns.items():
+            table = table.append_column(name, cells)
+    else:
+        table = pa.table(columns)
     if added.geometry is None:
         return table, None
 

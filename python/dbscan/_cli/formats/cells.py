@@ -1,7 +1,7 @@
 """Cells held in DuckDB just as they were read, and their values as numbers, dates and keys."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 from unicodedata import normalize
@@ -69,8 +69,8 @@ class Cells(Source):
         if kind == "BLOB":
             cell = f"'0x' || hex({cell})"
         elif not kind.endswith(("INT", "INTEGER")):
-            words = ", ".join(str(ConstantExpression(word)) for word in ("", *numerals.NO_VALUE))
-            cell = f"if({trimmed(column)} IN ({words}), NULL, {trimmed(column)})"
+            words = _sql_list(["", *numerals.NO_VALUE])
+            cell = f"if({trimmed(column)} IN {words}, NULL, {trimmed(column)})"
         return self._select([cell])[0]
 
     def operand(self, column: int, *, as_text: bool) -> Any:
@@ -148,7 +148,7 @@ class Cells(Source):
             missing.discard("NA")  # Among codes like it, NA is Namibia or North America.
         self._connection.execute(
             f"CREATE TYPE key AS ENUM (SELECT DISTINCT {key} FROM cells WHERE "
-            f"{key} NOT IN ({', '.join(str(ConstantExpression(word)) for word in missing)}))"
+            f"{key} NOT IN {_sql_list(missing)})"
         )
         spellings: dict[str, str] = {}
         for text in sorted(self._query("SELECT enum_range(NULL::key)[:10_000]")[0][0]):
@@ -169,20 +169,20 @@ class Cells(Source):
 
     def _typed(self, column: int) -> Any:
         """The column as numbers if it was clustered on or nothing is lost, and else as text."""
-        text, sql = trimmed(column), f"c{column}"
-        mark = self._marks.get(column) or next(
-            iter(self._marks.values()), self._options.decimal or "."
-        )
-        conversions = numerals.lossless(text, mark)
-        fitting = (
-            to for to, works in conversions if not self._any(f"{text} <> '' AND NOT {works}")
-        )
+        # A column that was not clustered on has the decimal mark of the first that was.
+        usual = next(iter(self._marks.values()), self._options.decimal or ".")
+        text, mark = trimmed(column), self._marks.get(column, usual)
         if self._any(f"{text} <> ''"):
-            sql = next(fitting, sql)
-        # The cells that did not convert become nulls, which those of excluded rows must not.
-        if column in self._marks and sql == f"c{column}" and not self._has_stray_text(column):
+            for number, is_lossless in numerals.lossless(text, mark):
+                if not self._any(f"{text} <> '' AND NOT {is_lossless}"):
+                    return self._arrow_column(number)
+        # Cells that do not convert become nulls, which must not erase the text of an excluded row.
+        if column in self._marks and not self._has_stray_text(column):
             return pa.array(self._unrounded(column, self._written_numbers(column, mark)))
-        return self._connection.sql(f"SELECT {sql} FROM cells").to_arrow_table().column(0)
+        return self._arrow_column(f"c{column}")
+
+    def _arrow_column(self, expression: str) -> Any:
+        return self._connection.sql(f"SELECT {expression} FROM cells").to_arrow_table().column(0)
 
     def _has_stray_text(self, column: int) -> bool:
         """Whether a row that --where excluded holds what is neither a number nor a mere blank."""
@@ -226,7 +226,7 @@ class Cells(Source):
         plain = self._plain_number(column, mark)
         [values] = self._select([plain])
         odd = np.flatnonzero(np.ma.getmask(values))
-        if odd.size:  # Patterns are slow, so only these cells meet them.
+        if odd.size:  # Patterns are slow, so they are tried only on these cells.
             written = numerals.written(trimmed(column), mark, self._options.decimal is not None)
             numbers, blank = self._select([written, is_blank(column)], f"{plain} IS NULL")
             unread = np.ma.getmaskarray(numbers)
@@ -291,9 +291,13 @@ class Cells(Source):
     def _refuse_unread(
         self, column: int, rows: NDArray[np.intp], missing: NDArray[np.bool_], problem: str
     ) -> None:
-        """Rows that did not convert are wrong unless merely missing, or if they are all rows."""
+        """Refuse the `rows` that did not convert. The `missing` may stay, unless no row did."""
         wrong = rows if len(rows) == self.n_rows else rows[~missing]
         if self.chosen is not None:
             wrong = wrong[self.chosen[wrong]]
         if len(wrong):
             raise self.bad_cell(int(wrong[0]), column, problem)
+
+
+def _sql_list(words: Iterable[str]) -> str:
+    return f"({', '.join(str(ConstantExpression(word)) for word in words)})"

@@ -47,7 +47,7 @@ def read(paths: Sequence[Path], options: Options, scratch: Path) -> Source:
 
 def check(source: Source) -> None:
     parquet.check(source)
-    names = Counter(source.label(column).casefold() for column in range(len(source.repeated)))
+    names = Counter(source.label(column).casefold() for column in range(len(source.copied)))
     for name, count in names.items():
         if count > 1:
             raise ValueError(
@@ -59,12 +59,10 @@ def check(source: Source) -> None:
 def write(source: Source, added: Additions, path: Path) -> None:
     assert added.geometry is not None
     shapes = added.geometry.shapes
-    if path.suffix == ".geojson":
-        settings = {"AUTODETECT_JSON_STRINGS": "NO"}  # Text such as [1] stays text.
-        if shapes.crs.to_authority(min_confidence=100) is None:
-            shapes = shapes.to_crs(WGS84)
-            source.notes.append("the system has no code for GeoJSON to name, so that is in WGS 84")
-            added = added._replace(geometry=added.geometry._replace(shapes=shapes))
+    if path.suffix == ".geojson" and shapes.crs.to_authority(min_confidence=100) is None:
+        shapes = shapes.to_crs(WGS84)
+        source.notes.append("the system has no code for GeoJSON to name, so that is in WGS 84")
+        added = added._replace(geometry=added.geometry._replace(shapes=shapes))
     table, geometry = output_table(source, added)
     names = [name.strip() or f"column{n + 1}" for n, name in enumerate(table.column_names)]
     geometry = names[table.column_names.index(geometry)]
@@ -72,6 +70,8 @@ def write(source: Source, added: Additions, path: Path) -> None:
     table = pa.table({name: c if name == geometry else _for_gdal(c) for name, c in fields})
     if path.suffix == ".gpkg":  # An attribute named like the layer's own key would become it.
         settings = {"FID": "fid" + free_suffix(["fid"], names), "GEOMETRY_NAME": geometry}
+    else:
+        settings = {"AUTODETECT_JSON_STRINGS": "NO"}  # Text such as [1] stays text.
     # pyogrio reads a path as a URL, in which marks such as ! and # have a meaning.
     layer = re.sub(r"^(?i:gpkg|sqlite)|^\W|[^\w .-]", "_", path.stem)
     with chdir(path.parent), warnings.catch_warnings():

@@ -85,7 +85,7 @@ class Scan(Arrays):
         files = [File(str(path), len(tile.points)) for path, tile in zip(paths, tiles, strict=True)]
         columns = join_columns(paths, [tile.columns() for tile in tiles])
         super().__init__(np.empty((len(columns["x"]), 0)), columns, files, options, scratch)
-        self.repeated = self.names
+        self.copied = self.names
         self.coordinates = [0, 1, 2]
 
     def system(self, columns: Sequence[int]) -> Any:

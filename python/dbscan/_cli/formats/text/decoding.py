@@ -7,7 +7,7 @@ import chardet
 
 from dbscan._cli.source import TextStyle
 
-#: A pattern for a quoted cell. The quote of 5" opens none.
+#: A pattern for a quoted cell. An inch mark, as in 5", does not open one.
 QUOTED = r'(?<!\w)(?:"[^"]*")+'
 
 # Unicode, and the code pages that Windows saves in.

@@ -27,7 +27,7 @@ def find_layout(texts: Sequence[str], options: Options) -> Layout:
     """Judge the first lines. Where they leave a doubt, raise ValueError with the flag to pass."""
     skip = options.skip or 0
     shape, lines = find_shape(texts[skip:], skip + 1, options.separator, options.decimal)
-    title, table = _part_title(lines, texts, shape, options)
+    title, table = _split_off_title(lines, texts, shape, options)
     above = lines[: lines.index(table[0])]
     advice = _skip_advice(table, shape)
 
@@ -55,7 +55,7 @@ def find_layout(texts: Sequence[str], options: Options) -> Layout:
     return Layout(shape, names, first_line, left_out, has_row_names, advice)
 
 
-def _part_title(
+def _split_off_title(
     lines: Sequence[Line], texts: Sequence[str], shape: Shape, options: Options
 ) -> tuple[list[Line], list[Line]]:
     """The table starts at the first row of numbers, or at lines of its width directly above."""

@@ -54,6 +54,7 @@ class Shape(NamedTuple):
         )
         if has_number and 0 not in self.numeric and not _REMARK.match(line.text):
             return False  # It is a row with an ID such as #ff0000, even if it has a fault.
+        # Text in the first cell alone may be a missing number, unless the line reads like "# text".
         return not self.fits(line) or any(n or _REMARK.match(line.text) for n in self.words(line))
 
     def misfit(self, line: Line, advice: str) -> ValueError:

@@ -13,11 +13,11 @@ def write(source: Source, additions: Additions, path: Path) -> None:
     added = additions.columns
     connection = source.database()
     connection.register("labels", {f"n{n}": column.values for n, column in enumerate(added)})
-    cells = [f"c{n}" for n in range(len(source.repeated))]
+    cells = [f"c{n}" for n in range(len(source.copied))]
     cells += [_as_text(f"n{n}", column, source) for n, column in enumerate(added)]
-    tables = "cells POSITIONAL JOIN labels" if source.repeated else "labels"
+    tables = "cells POSITIONAL JOIN labels" if source.copied else "labels"
     # As a header, DuckDB would rename a column whose name is empty or repeated.
-    header = [name or None for name in (*source.repeated, *(column.name for column in added))]
+    header = [name or None for name in (*source.copied, *(column.name for column in added))]
     utf8 = path.with_suffix(".utf8")
     connection.execute(
         f"COPY (SELECT {', '.join(f'${n + 4}::VARCHAR' for n in range(len(header)))} "
