@@ -121,7 +121,7 @@ def test_every_row_is_a_cluster():
 
 
 def test_a_shuffle_in_two_stages(monkeypatch):
-    monkeypatch.setattr(shuffle, "MOST_DIRECT", 1)
+    monkeypatch.setattr(shuffle, "MAX_DIRECT", 1)
     points = scattered()
     assert count_tasks(dbscan.cluster(chunked(points), 1, 2), "to-partition-relay") > 1
     check(points, 1, 2)
@@ -129,7 +129,7 @@ def test_a_shuffle_in_two_stages(monkeypatch):
 
 def test_batches_routed_in_pieces(monkeypatch):
     monkeypatch.setattr(route, "PIECE_ROWS", 37)
-    monkeypatch.setattr(route, "LEAST_ROWS_A_PARTITION", 1)
+    monkeypatch.setattr(route, "MIN_ROWS_PER_PARTITION", 1)
     points, weights = scattered(), np.random.default_rng(8).uniform(0, 2, 800)
     points[::3], points[::50] = points[1], np.nan
     check(points, 1.2, 4, weights=weights, nan="noise", min_cluster_size=5)

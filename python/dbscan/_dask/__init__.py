@@ -18,10 +18,11 @@ from dbscan._inputs.settings import SHARES, Settings
 
 _UNSUPPORTED = "is not supported when points is a Dask collection"
 _COMPUTE = "call points.compute() first"
+_WITHOUT_TIMES = f"add time as a scaled column, or {_COMPUTE}"
 _WAYS_OUT = {
-    "times": "add time as a scaled column, or call points.compute() first",
-    "time_eps": "add time as a scaled column, or call points.compute() first",
-    "groups": "cluster each group with groupby, or call points.compute() first",
+    "times": _WITHOUT_TIMES,
+    "time_eps": _WITHOUT_TIMES,
+    "groups": f"cluster each group with groupby, or {_COMPUTE}",
     "threads": "each task has one thread, so set the workers and their threads in Dask",
     "progress": "watch Dask's dashboard, or use distributed.progress",
 }
@@ -36,7 +37,7 @@ def refuse_options(**options: object) -> None:
 def cluster(points: Any, eps: float, min_pts: int, settings: Settings, weights: Any) -> da.Array:
     """Read the data once now, to check it and to plan. The labels that come back are lazy."""
     if settings.metric == "precomputed":
-        way_out = "pass coordinates, or call points.compute() first"
+        way_out = f"pass coordinates, or {_COMPUTE}"
         raise InputValueError("metric", f"'precomputed' {_UNSUPPORTED}", way_out)
     if settings.metric in SHARES:
         raise InputValueError("metric", f"{settings.metric!r} {_UNSUPPORTED}", _COMPUTE)

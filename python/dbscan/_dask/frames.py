@@ -41,7 +41,8 @@ def label_column(frame: Any, labels: da.Array) -> Any:
     _check_order(frame, _ASSIGNED)
     # Only the index is needed, but the optimiser keeps a column in step with the rest of the frame.
     column = frame[list(frame.columns[:1])].expr
-    return new_collection(_WithIndexOf(column, _LabelColumn(column, labels)))
+    aligned = _WithIndexOf(column, _LabelColumn(column, labels))  # type: ignore[no-untyped-call]
+    return new_collection(aligned)
 
 
 def _check_order(frame: Any, name: str) -> None:

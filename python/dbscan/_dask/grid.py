@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dbscan._dask.arrays import Floats, Integers, narrowed
 from dbscan._dask.partitioning import GHOST_HOPS, Partitioning
 
-MOST_CELLS = 2**20
+MAX_CELLS = 2**20
 
 # Dask has its workers return freed memory at once, so a large temporary array costs more in page
 # faults than in arithmetic. Blocks of this many rows are small enough for the allocator to reuse.
@@ -19,14 +19,19 @@ BLOCK_ROWS = 7000
 class Grid:
     def __init__(self, partitioning: Partitioning, rows: int) -> None:
         self.space = partitioning.space
-        self.side = max(int(min(rows, MOST_CELLS) ** (1 / max(len(partitioning.axes), 1))), 1)
+        self.side = max(int(min(rows, MAX_CELLS) ** (1 / max(len(partitioning.axes), 1))), 1)
+        self.scales: dict[int, tuple[float, float]] = {}
+        blank = narrowed(np.array(-1), len(partitioning.partitions))
+        if self.side == 1 and partitioning.axes:  # The only cell is near every boundary.
+            self.table = blank.ravel()
+            return
+
         margin = (GHOST_HOPS + 1) * self.space.radius
         self.scales = {axis: self._scale(partitioning, axis, margin) for axis in partitioning.axes}
-        blank = narrowed(np.array(-1), len(partitioning.partitions))
-        table = np.full((self.side,) * len(self.scales) if self.side > 1 else (), blank)
+        table = np.full((self.side,) * len(self.scales), blank)
         # The cell number never falls as a value rises. So, whatever the rounding, the cells
         # strictly between the cells of two bounds hold only values between those bounds.
-        for partition in partitioning.partitions if table.ndim == len(self.scales) else ():
+        for partition in partitioning.partitions:
             inside = dict.fromkeys(self.scales, slice(None))
             for axis, interval in partition.box.items():
                 bounds = np.array([interval.low + margin, interval.high - margin])

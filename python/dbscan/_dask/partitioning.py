@@ -19,8 +19,8 @@ GHOST_HOPS = 2
 # is the replication. A good split is always made, and a tolerable one only to fit in memory.
 GOOD_COST, GOOD_REPLICATION = 0.95, 1.3
 TOLERABLE_COST = 1.5
-MOST_FRACTION = 0.98  # No side gets more, so every split makes progress.
-MOST_REPLICATION = 10  # This bounds the rows of all partitions together, over those of the input.
+MAX_FRACTION = 0.98  # No side gets more, so every split makes progress.
+MAX_REPLICATION = 10  # This bounds the rows of all partitions together, over those of the input.
 
 AXES_TRIED = 8
 QUANTILES = np.linspace(0, 1, 17)
@@ -63,9 +63,14 @@ class Partitioning:
         return found
 
 
-def divide(space: Space, sample: NDArray[Any], rate: float, aim: int, most: int) -> Partitioning:
-    """Aim for `aim` rows a partition, and refuse to pass `most`. `rate` is the sampling rate."""
-    builder = _TreeBuilder(space, sample, rate, aim, most)
+def divide(
+    space: Space, sample: NDArray[Any], rate: float, target_rows: int, max_rows: int
+) -> Partitioning:
+    """Aim for partitions of `target_rows`, and refuse any over `max_rows`.
+
+    `rate` is the share of the rows that is in the sample.
+    """
+    builder = _TreeBuilder(space, sample, rate, target_rows, max_rows)
     root = builder.build({}, np.arange(len(builder.copies)))
     axes = sorted({axis for partition in builder.partitions for axis in partition.box})
     return Partitioning(space, root, builder.partitions, axes)
@@ -80,9 +85,9 @@ class _Candidate(NamedTuple):
 
 class _TreeBuilder:
     def __init__(
-        self, space: Space, sample: NDArray[Any], rate: float, aim: int, most: int
+        self, space: Space, sample: NDArray[Any], rate: float, target_rows: int, max_rows: int
     ) -> None:
-        self.space, self.rate, self.aim, self.most = space, rate, aim, most
+        self.space, self.rate, self.target_rows, self.max_rows = space, rate, target_rows, max_rows
         rows = np.ascontiguousarray(sample).view(f"V{sample.shape[1] * sample.itemsize}").ravel()
         isolated = space.isolated_rows(sample)
         _, firsts, copies = np.unique(rows[~isolated], return_index=True, return_counts=True)
@@ -91,27 +96,27 @@ class _TreeBuilder:
         columns = space.coordinates(sample[distinct], range(len(space.periods)))
         self.columns = np.stack(list(columns.values()))
         self.partitions: list[Partition] = []
-        self.ghosts_left = (MOST_REPLICATION - 1) * len(distinct)
+        self.ghosts_left = (MAX_REPLICATION - 1) * len(distinct)
 
     def build(self, box: dict[int, Interval], members: Integers) -> Node:
         """`members` are the distinct points of the sample in `box`, and its ghost points."""
         rows = len(members) / self.rate
-        if rows > self.aim:
+        if rows > self.target_rows:
             best = self._best_split(box, members)
             if best.cost < GOOD_COST and best.replication < GOOD_REPLICATION:
                 return self._split(box, members, best.axis, best.value)
-            if rows > self.most:
+            if rows > self.max_rows:
                 if best.cost < TOLERABLE_COST and self.ghosts_left > 0:
                     return self._split(box, members, best.axis, best.value)
                 raise InputValueError(
                     "eps",
                     f"is too large to partition these points: about {rows:,.0f} rows are so close "
                     "together on every axis that most would be ghost points of any split, and a "
-                    f"task has memory for {self.most:,}",
+                    f"task has memory for {self.max_rows:,}",
                     "use a smaller eps, fewer columns, or workers with more memory for each thread",
                 )
         with_copies = self.copies[members].sum() / self.rate
-        deduplicate = with_copies > 1.25 * max(rows, self.aim)
+        deduplicate = with_copies > 1.25 * max(rows, self.target_rows)
         self.partitions.append(Partition(len(self.partitions), box, deduplicate))
         return self.partitions[-1]
 
@@ -152,7 +157,7 @@ class _TreeBuilder:
                         np.count_nonzero(half.is_near(values, radius, GHOST_HOPS)) / len(values)
                         for half in interval.split_at(value)
                     )
-                    if max(below, above) < MOST_FRACTION:
+                    if max(below, above) < MAX_FRACTION:
                         found = _Candidate(below**2 + above**2, below + above, axis, value)
                         best = min(best, found)
         return best

@@ -17,8 +17,8 @@ from dbscan._inputs.settings import Settings, check_count
 
 PARTITION_BYTES = 320_000_000  # The usual memory of a task, which is about 2 million rows in 2-D.
 # Past either count, partitions grow as far as memory allows, to keep the graph small.
-MOST_PARTITIONS, PARTITIONS_A_THREAD = 256, 6
-SAMPLE_ROWS_A_PARTITION = 512
+MAX_PARTITIONS, PARTITIONS_PER_THREAD = 256, 6
+SAMPLE_ROWS_PER_PARTITION = 512
 
 
 class Plan(NamedTuple):
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     scan: Scan
     partitioning: Partitioning
     dbscan: LocalDBSCAN
-    aim: int  # The most rows that a partition should have.
+    target_rows: int  # A partition with more is split, if there is a good split.
 
 
 def plan(points: Any, eps: float, min_pts: int, settings: Settings, weights: Any) -> Plan:
@@ -38,19 +38,21 @@ def plan(points: Any, eps: float, min_pts: int, settings: Settings, weights: Any
     # A task holds three copies of the coordinates: as they arrive, joined, and in the index.
     row_bytes = 24 * columns + 96 + (0 if weights is None else 32)
     threads, task_memory = _resources()
-    most = max(task_memory // row_bytes, 2)
+    max_rows = max(task_memory // row_bytes, 2)
     chosen = dask.config.get("dbscan.part-rows", None)
     usual = PARTITION_BYTES // row_bytes + 1
-    aim = min(usual if chosen is None else check_count(chosen, "dbscan.part-rows"), most // 2)
+    wanted = usual if chosen is None else check_count(chosen, "dbscan.part-rows")
+    target_rows = min(wanted, max_rows // 2)
 
     reader = Reader(settings, template, points._meta)
-    found = scan(chunks, reader, eps, min(SAMPLE_ROWS_A_PARTITION / aim, 1))
+    found = scan(chunks, reader, eps, min(SAMPLE_ROWS_PER_PARTITION / target_rows, 1))
     if chosen is None:
-        enough = min(MOST_PARTITIONS, PARTITIONS_A_THREAD * threads)
-        aim = min(max(aim, found.complete_rows // enough), most // 2)
-    partitioning = divide(Space.of(settings, eps, columns), found.sample, found.rate, aim, most)
+        enough = min(MAX_PARTITIONS, PARTITIONS_PER_THREAD * threads)
+        target_rows = min(max(target_rows, found.complete_rows // enough), max_rows // 2)
+    space = Space.of(settings, eps, columns)
+    partitioning = divide(space, found.sample, found.rate, target_rows, max_rows)
     dbscan = LocalDBSCAN(eps, min_pts, settings, found.negative_weights)
-    return Plan(chunks, found, partitioning, dbscan, aim)
+    return Plan(chunks, found, partitioning, dbscan, target_rows)
 
 
 def _resources() -> tuple[int, int]:

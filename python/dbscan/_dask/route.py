@@ -15,7 +15,7 @@ from dbscan._dask.shuffle import KEPT, Messages
 
 # A piece is small enough to sort in the processor's cache, unless that would give the partitions
 # small arrays. Those fragment the heap, so a worker gets no memory back when it spills them.
-PIECE_ROWS, LEAST_ROWS_A_PARTITION = 1_000_000, 40_000
+PIECE_ROWS, MIN_ROWS_PER_PARTITION = 1_000_000, 40_000
 
 
 def route(
@@ -25,7 +25,7 @@ def route(
     size = sum(len(block.points) for block in blocks)
     grid = Grid(partitioning, size)
     messages: Messages[list[Any]] = {(batch, KEPT): []}
-    piece_rows = max(PIECE_ROWS, LEAST_ROWS_A_PARTITION * len(partitioning.partitions))
+    piece_rows = max(PIECE_ROWS, MIN_ROWS_PER_PARTITION * len(partitioning.partitions))
     start = 0
     for whole in _pieces(blocks, piece_rows):
         piece, complete = whole.complete_rows(nan)
@@ -45,23 +45,23 @@ def route(
     return messages
 
 
-def runs(sizes: Sequence[int], most_rows: int) -> list[range]:
-    """Runs of adjacent chunks that have at most `most_rows` together, or are one large chunk."""
+def runs(sizes: Sequence[int], max_rows: int) -> list[range]:
+    """Runs of adjacent chunks that have at most `max_rows` together, or are one large chunk."""
     firsts, rows = [0], 0
     for chunk, size in enumerate(sizes):
-        if rows and size and rows + size > most_rows:
+        if rows and size and rows + size > max_rows:
             firsts.append(chunk)
             rows = 0
         rows += size
     return list(map(range, firsts, [*firsts[1:], len(sizes)], strict=True))
 
 
-def _pieces(blocks: Sequence[Block], most_rows: int) -> Iterator[Block]:
+def _pieces(blocks: Sequence[Block], max_rows: int) -> Iterator[Block]:
     """Join small blocks and divide large ones. There is always at least one piece."""
-    for run in runs([len(block.points) for block in blocks], most_rows):
+    for run in runs([len(block.points) for block in blocks], max_rows):
         points, weights = Block.join(blocks[run.start : run.stop])
-        for start in range(0, max(len(points), 1), most_rows):
-            rows = slice(start, start + most_rows)
+        for start in range(0, max(len(points), 1), max_rows):
+            rows = slice(start, start + max_rows)
             yield Block(points[rows], None if weights is None else weights[rows])
 
 

@@ -20,7 +20,7 @@ from dbscan._inputs.problem import Problem
 from dbscan._inputs.settings import Settings
 from dbscan._inputs.values import check_values
 
-MOST_SAMPLE_VALUES = 8_000_000
+MAX_SAMPLE_VALUES = 8_000_000
 
 
 class Block(NamedTuple):
@@ -97,13 +97,15 @@ class _Summary(NamedTuple):
 
 def scan(chunks: Sequence[Chunk], reader: Reader, eps: float, rate: float) -> Scan:
     """Read every chunk, and sample about the share `rate` of the rows."""
-    most_rows = max(MOST_SAMPLE_VALUES // reader.template.values.shape[1] // len(chunks), 1)
-    summaries = _for_each(chunks, partial(_summarise, reader, rate, most_rows))
+    max_rows = max(MAX_SAMPLE_VALUES // reader.template.values.shape[1] // len(chunks), 1)
+    summaries = _for_each(chunks, partial(_summarise, reader, rate, max_rows))
+    # Integers that float64 would round are shifted towards zero. Each chunk has chosen its own
+    # shift so far, so in that case all are read again with a common one.
     if any(summary.shifted or summary.rounding for summary in summaries):
         least = compute(*(delayed(chunked.least_values)(chunk.points) for chunk in chunks))
         template = reader.template._replace(shift=chunked.common_shift(least))
         reader = reader._replace(template=template)
-        summaries = _for_each(chunks, partial(_summarise, reader, rate, most_rows))
+        summaries = _for_each(chunks, partial(_summarise, reader, rate, max_rows))
         rounding = max(summary.rounding for summary in summaries)
         template._replace(rounding=rounding).check_rounding(eps)
 
@@ -165,14 +167,14 @@ def _attempt(
 
 
 def _summarise(
-    reader: Reader, rate: float, most_rows: int, seed: int, points: Any, weights: Any
+    reader: Reader, rate: float, max_rows: int, seed: int, points: Any, weights: Any
 ) -> _Summary:
     problem = reader.read(points, weights)
     check_values(problem)
     chunked.check_not_rounded(points, reader.declared)
     whole = Block.of(problem)
     complete, _ = whole.complete_rows(reader.settings.nan)
-    rate = min(rate, most_rows / max(len(complete.points), 1))
+    rate = min(rate, max_rows / max(len(complete.points), 1))
     return _Summary(
         problem.rows,
         whole.checksum(),

@@ -15,7 +15,7 @@ KEPT = -1  # In place of a receiver, this marks what a sender keeps for a later 
 
 # With more pairs of a sender and a receiver than this, a shuffle has two stages. That moves the
 # data twice, but takes about 2 n^1.5 tasks and not n^2.
-MOST_DIRECT = 10_000
+MAX_DIRECT = 10_000
 
 
 def by_sender[T](received: Sequence[Messages[T]]) -> dict[int, T]:
@@ -69,7 +69,7 @@ class TaskGraph:
         self, step: str, senders: Sequence[TaskRef], receivers: int
     ) -> tuple[list[list[TaskRef]], list[TaskRef]]:
         """Deliver the senders' `Messages`. Returns what each receiver gets and each sender kept."""
-        direct = len(senders) * receivers <= MOST_DIRECT
+        direct = len(senders) * receivers <= MAX_DIRECT
         groups = _groups(receivers, 1 if direct else math.isqrt(receivers))
         choices = [[*groups, range(KEPT, KEPT + 1)]] * len(senders)
         outgoing, barrier = self.split(step, senders, choices, _addressed_to)

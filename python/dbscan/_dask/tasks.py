@@ -50,10 +50,10 @@ def lazy_labels(plan: Plan) -> LazyLabels:
     inputs: list[Any] = [lazy for chunk in plan.chunks for lazy in chunk if lazy is not None]
     sizes, checksums, partitioning = plan.scan.sizes, plan.scan.checksums, plan.partitioning
     keys = [lazy.key for lazy in inputs]
-    graph = TaskGraph(tokenize(keys, sizes, checksums, plan.dbscan, partitioning, plan.aim))
+    graph = TaskGraph(tokenize(keys, sizes, checksums, plan.dbscan, partitioning, plan.target_rows))
     starts = list(accumulate(sizes, initial=0))
     # Every batch writes to every partition, so small chunks are joined to keep the graph small.
-    batches = runs(sizes, 2 * plan.aim)
+    batches = runs(sizes, 2 * plan.target_rows)
 
     routed = [_route(graph, plan, i, batch) for i, batch in enumerate(batches)]
     received, duplicates = graph.shuffle("to-partition", routed, len(partitioning.partitions))
@@ -105,16 +105,16 @@ def _number(
     graph: TaskGraph, plan: Plan, owned: Sequence[TaskRef], merged: Sequence[TaskRef]
 ) -> list[TaskRef]:
     # Without weights, a higher min_pts means fewer clusters, so a reducer can take more rows.
-    rows_a_cluster = min(plan.dbscan.min_pts, 8) if plan.chunks[0].weights is None else 1
-    reducer_rows = 2 * plan.aim * rows_a_cluster
+    rows_per_cluster = min(plan.dbscan.min_pts, 8) if plan.chunks[0].weights is None else 1
+    reducer_rows = 2 * plan.target_rows * rows_per_cluster
     sizes = [
         graph.add("send-sizes", i, numbering.send_sizes, clusters, i, reducer_rows)
         for i, clusters in enumerate(merged)
     ]
     received, _ = graph.shuffle("to-reducer", sizes, sum(plan.scan.sizes) // reducer_rows + 1)
-    least = plan.dbscan.settings.min_cluster_size
+    min_size = plan.dbscan.settings.min_cluster_size
     roots = [
-        graph.add("reduce", i, numbering.reduce_sizes, messages, least)
+        graph.add("reduce", i, numbering.reduce_sizes, messages, min_size)
         for i, messages in enumerate(received)
     ]
     counts = graph.add(
