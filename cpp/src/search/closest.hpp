@@ -74,7 +74,7 @@ class ClosestTargets : public NearestWalk<ClosestTargets<IsEligible>> {
       ++ties;
       if (comes_first(match, best)) best = match;
     };
-    columns = likeliest(row, columns);
+    if (best.target == no_point) columns = likeliest(row, columns);
     this->measure_each(row, other, columns, [](unsigned, double) { return true; }, take);
     if (ties >= many_ties && winners_ != nullptr) swamped_ |= bit(row);
   }
