@@ -240,6 +240,37 @@ def test_masses_of_repeats_in_a_million_columns():
     assert_array_equal(dbscan.cluster(rows, 0.5, 60_000, metric="cosine"), np.arange(200_000) % 3)
 
 
+@pytest.mark.parametrize("metric", ["cosine", "jaccard"])
+def test_bursts_of_repeats_at_different_times(metric):
+    """Before and after each burst comes a similar row, whose window holds only one end of it."""
+    rng = np.random.default_rng(13)
+    offsets = rng.integers(21, size=(30, 22))
+    offsets[:, :2] = offsets[:, :2] // 3 * [1, -1] + [-21, 41]
+    order = rng.permutation(offsets.size)
+    times = (offsets + 100.0 * np.arange(30)[:, None]).ravel()[order]
+    table = np.eye(3, 12, 9) + (np.arange(12) < 5)
+    table = table[np.minimum(order % 22, 2)]
+    rows, window = sparse.csr_array(table), {"metric": metric, "times": times, "time_eps": 20}
+    negative = {"weights": rng.choice([-4, 1, 2, 3], len(table))}
+    for options in [*some_options(rng, len(table))[:-1], negative]:
+        expected = reference.fit(table, 0.3, 5, **window, **options)
+        points = rows if metric == "cosine" else packed(table > 0)
+        assert_gives(expected, points, 0.3, 5, thread_counts=[1], **window, **options)
+    assert_mixed(dbscan.fit(rows, 0.3, 5, **window))
+    tree = dbscan.hierarchy(rows, 5, **window)
+    for eps in (0.01, 0.3):
+        expected = reference.cluster(table, eps, 5, border="noise", **window)
+        assert_array_equal(tree.cut(eps), expected)
+
+
+def test_masses_of_repeats_in_a_long_time_window():
+    kinds = np.arange(300_000) % 3
+    times = np.arange(300_000) + 10**6 * (np.arange(300_000) >= 150_000)
+    options = {"metric": "hamming", "times": times, "time_eps": 10**5}
+    labels = dbscan.cluster(dbscan.Bits(np.uint8([0, 15, 255])[kinds]), 0.2, 5, **options)
+    assert_array_equal(labels, kinds + 3 * (times > 10**6))
+
+
 def test_columns_that_far_outnumber_the_entries():
     rows = sparse.csr_array(texts(np.random.default_rng(12), 400))
     spread = rows.data, rows.indices.astype(np.int64) * 35_000_001, rows.indptr

@@ -90,6 +90,10 @@ FoldedFeatures::FoldedFeatures(const Features& rows, std::int64_t min_pts, const
       table{*values, {options.times, options.groups}},
       distinct(Table(shape_of(rows), options), usable_features(*values, options, team),
                values.get(), team),
-      rule(distinct, options.weights, min_pts) {}
+      rule(distinct, options.weights, min_pts) {
+  if (distinct.fold_bursts(*values, table.constraints, rule, team)) {
+    rule = CoreRule(distinct, options.weights, min_pts);
+  }
+}
 
 }  // namespace dbscan::detail

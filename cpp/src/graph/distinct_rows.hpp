@@ -11,12 +11,20 @@
 
 namespace dbscan::detail {
 
+class CoreRule;
+
 /// The rows that take part, with repeats folded into their lowest row. Rows repeat each other if
 /// their values, times and groups are all equal.
 class DistinctRows {
  public:
   /// Nothing is folded if `values` is null.
   DistinctRows(const Table& table, const RowList& usable, const MetricRows* values, Team& team);
+
+  /// A *burst* is a series of equal rows of one group, within `time_eps` of each other. This folds
+  /// the middle of each long burst into one row, which changes no label and no core distance.
+  /// Returns whether it folded any, in which case the weights of `rule` are out of date.
+  bool fold_bursts(const MetricRows& values, const Constraints& constraints, const CoreRule& rule,
+                   Team& team);
 
   /// The number of rows in the table.
   [[nodiscard]] std::size_t table_size() const { return table_size_; }
@@ -28,8 +36,6 @@ class DistinctRows {
   [[nodiscard]] Row representative(Row row) const { return representatives_[row]; }
 
  private:
-  void fold(const Table& table, std::span<const Row> usable, const MetricRows& values, Team& team);
-
   std::size_t table_size_;
   Buffer<Row> representatives_;
   RowList distinct_;
