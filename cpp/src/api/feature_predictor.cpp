@@ -13,17 +13,6 @@ namespace dbscan {
 
 using namespace detail;
 
-namespace {
-
-/// A column of zeros with the times and groups of `options`.
-Table constraints_of(const Features& rows, const Options& options) {
-  Points column = shape_of(rows);
-  column.columns = 1;
-  return {column, options};
-}
-
-}  // namespace
-
 class FeaturePredictor::State {
  public:
   State(const Features& rows, double eps, std::int64_t min_pts, const std::int64_t* labels,
@@ -32,9 +21,9 @@ class FeaturePredictor::State {
         metric_(options.metric),
         border_(options.border),
         nan_(options.nan),
-        shape_(constraints_of(rows, options).points, options),
+        shape_(zero_column(rows), options),
         values_(read_features(rows, metric_, team)),
-        copy_(constraints_of(rows, options), all_rows(values_->size()), team),
+        copy_(Table(zero_column(rows), options), all_rows(values_->size()), team),
         table_{*values_, copy_.table().constraints},
         joining_(table_.constraints),
         labels_(labels, labels + values_->size()) {
@@ -112,7 +101,7 @@ class FeaturePredictor::State {
     options.weights = nullptr;
     options.period.clear();
     check_features(rows, options);
-    shape_.check_new(constraints_of(rows, options).points, options);
+    shape_.check_new(zero_column(rows), options);
     const Points shape = shape_of(rows);
     Team team(options, shape.rows / queries_per_search);
     if (shape.rows > 0) {
@@ -135,6 +124,7 @@ class FeaturePredictor::State {
     return clusters_.empty() ? labels_[core] : clusters_[core];
   }
 
+  /// Finds for each query a core row of the lowest cluster that it can join.
   void find_lowest(const ConstrainedRows& from, std::span<Query> queries,
                    std::vector<Row>& best) const {
     index_->search(
@@ -174,13 +164,13 @@ class FeaturePredictor::State {
   Nan nan_;
   FittedShape shape_;
   std::unique_ptr<MetricRows> values_;
-  CopiedRows copy_;  // Of the times and groups.
+  CopiedRows copy_;  // It holds the times and groups.
   ConstrainedRows table_;
   Constraints joining_;  // What a new row needs to join the cluster of a core row.
   std::vector<std::int64_t> labels_;
-  std::vector<std::int64_t>
-      clusters_;       // The labels before small clusters were dropped, if any were.
-  RowList zero_rows_;  // The core ones, in rising order.
+  /// The labels before small clusters were dropped. It is empty if there was no least size.
+  std::vector<std::int64_t> clusters_;
+  RowList zero_rows_;  // Under the cosine, the core rows that are all zeros, in rising order.
   std::optional<DistinctRows> core_;
   std::optional<RowIndex> index_;
 };
@@ -188,9 +178,7 @@ class FeaturePredictor::State {
 FeaturePredictor::FeaturePredictor(const Features& rows, double eps, std::int64_t min_pts,
                                    const std::int64_t* labels, const std::uint8_t* core,
                                    const Options& options) {
-  check_eps_for(options.metric, eps);
-  check_min_pts(min_pts);
-  check_features(rows, options);
+  check_clustering(rows, eps, min_pts, options);
   if (shape_of(rows).rows > 0 && (labels == nullptr || core == nullptr))
     refuse("labels or core is null");
   Team team(options, useful_threads_for(rows));

@@ -14,25 +14,17 @@ namespace {
 
 using namespace detail;
 
-void check_call(const Features& rows, double eps, std::int64_t min_pts, const Options& options) {
-  check_eps_for(options.metric, eps);
-  check_min_pts(min_pts);
-  check_features(rows, options);
-}
-
 void check_search(const Features& rows, std::int64_t min_pts, const Options& options) {
   check_min_pts(min_pts);
   check_features(rows, options);
-  Points one_column = shape_of(rows);
-  one_column.columns = 1;
-  check_eps_options(one_column, options);
+  check_eps_options(zero_column(rows), options);
 }
 
 }  // namespace
 
 std::size_t cluster_into(Output output, const Features& rows, double eps, std::int64_t min_pts,
                          const Options& options) {
-  check_call(rows, eps, min_pts, options);
+  check_clustering(rows, eps, min_pts, options);
   const std::size_t n = shape_of(rows).rows;
   if (n > 0 && output.labels == nullptr) refuse("the labels buffer is null");
   Team team(options, useful_threads_for(rows));
@@ -45,7 +37,7 @@ std::size_t cluster_into(Output output, const Features& rows, double eps, std::i
 }
 
 Result cluster(const Features& rows, double eps, std::int64_t min_pts, const Options& options) {
-  check_call(rows, eps, min_pts, options);
+  check_clustering(rows, eps, min_pts, options);
   const std::size_t n = shape_of(rows).rows;
   Result result{std::vector<std::int64_t>(n), std::vector<std::uint8_t>(n)};
   result.n_clusters =

@@ -15,6 +15,12 @@ Points shape_of(const Features& rows) {
   return std::visit(shape, rows);
 }
 
+Points zero_column(const Features& rows) {
+  Points column = shape_of(rows);
+  column.columns = 1;
+  return column;
+}
+
 void check_features(const Features& rows, const Options& options) {
   const auto* bits = std::get_if<Bits>(&rows);
   if (!compares_features(options.metric)) {
@@ -35,7 +41,8 @@ void check_features(const Features& rows, const Options& options) {
     if (shape.columns > UINT32_MAX) {
       refuse("a sparse matrix must have at most ", UINT32_MAX, " columns, not ", shape.columns);
     }
-    shape.columns = std::min<std::size_t>(shape.columns, 1);  // Nothing here grows with them.
+    // The limit on the columns of dense points does not apply, but there must be at least one.
+    shape.columns = std::min<std::size_t>(shape.columns, 1);
   } else {
     const std::size_t stored = 8 * bits->word_bytes * bits->words;
     if (bits->columns > stored) {
@@ -45,6 +52,13 @@ void check_features(const Features& rows, const Options& options) {
     if (bits->columns > 0) shape.columns = stored;
   }
   check_options(shape, options);
+}
+
+void check_clustering(const Features& rows, double eps, std::int64_t min_pts,
+                      const Options& options) {
+  check_eps_for(options.metric, eps);
+  check_min_pts(min_pts);
+  check_features(rows, options);
 }
 
 std::size_t useful_threads_for(const Features& rows) { return shape_of(rows).rows / 400; }

@@ -11,8 +11,15 @@ namespace dbscan::detail {
 /// A table of zeros with the shape of `rows`, for the checks that points go through.
 Points shape_of(const Features& rows);
 
+/// The same with a single column, for code that needs only the rows' times, groups and weights.
+Points zero_column(const Features& rows);
+
 /// Refuses a shape or options that do not suit the rows. It reads no values.
 void check_features(const Features& rows, const Options& options);
+
+/// Refuses what `check_features` does, and an `eps` or a `min_pts` that is out of range.
+void check_clustering(const Features& rows, double eps, std::int64_t min_pts,
+                      const Options& options);
 
 /// How many threads the work on these rows can keep busy.
 std::size_t useful_threads_for(const Features& rows);

@@ -1,7 +1,7 @@
 #include "features/sparse_rows.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -57,7 +57,8 @@ double euclidean_distance(const Entries& a, const Entries& b) {
   return scale == 1 ? length : length_at(scale) / scale;
 }
 
-/// The share of differing columns among those that either row has, or else among `columns`.
+/// The number of columns in which the rows differ, divided by `columns`. If that is 0, it is
+/// divided by the number of columns that either row has.
 double differing_share(const Entries& a, const Entries& b, std::size_t columns) {
   std::size_t either = 0;
   std::size_t differing = 0;

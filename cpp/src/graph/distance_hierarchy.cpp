@@ -1,19 +1,17 @@
 #include "graph/distance_hierarchy.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "base/quantile.hpp"
 #include "graph/core_distance.hpp"
+#include "graph/distance_checks.hpp"
 #include "hierarchy/boruvka.hpp"
 #include "hierarchy/edge_sort.hpp"
 #include "table/usable_rows.hpp"
 
 namespace dbscan::detail {
 namespace {
-
-constexpr double any_limit = std::numeric_limits<double>::max();
 
 /// Calls `work(row, neighbours)` in parallel for each row that passes `is_wanted`.
 template <class IsWanted, class Work>
@@ -65,9 +63,9 @@ std::vector<double> listed_core_distances(const DistanceLists& lists, std::int64
   std::vector<double> core(lists.rows);
   team.progress().follow_next_loop();
   for_lists(
-      lists, any_limit, team, [](Row) { return true; },
+      lists, any_distance, team, [](Row) { return true; },
       [&](Row row, const std::vector<Neighbour>& neighbours) {
-        CoreDistance found(rule, any_limit);
+        CoreDistance found(rule, any_distance);
         for (const auto& [other, distance] : neighbours) found.add(other, distance);
         core[row] = found.result();
       });
@@ -90,8 +88,8 @@ std::vector<Edge> listed_spanning_forest(const DistanceLists& lists,
     const std::size_t before = forest.components();
     team.progress().follow_next_loop(0.25);
     const bool has_joined = join_lightest(lists, core, limit, forest, components, team);
-    if (!has_joined && limit == any_limit) break;
-    if (4 * (before - forest.components()) < before - never_core) limit = any_limit;
+    if (!has_joined && limit == any_distance) break;
+    if (4 * (before - forest.components()) < before - never_core) limit = any_distance;
   }
   return sorted_edges(forest.edges(), team);
 }

@@ -1,7 +1,6 @@
 #include "graph/row_filter.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include <variant>
 
 #include "table/checks.hpp"
 #include "table/usable_rows.hpp"
