@@ -97,7 +97,7 @@ class BitIndex final : public CandidateIndex {
       scan(queries[i], &folded[i * width_], from.set_bits(queries[i].row), first,
            std::min(last, rows_.size()), visit);
     };
-    std::array<std::size_t, queries_per_search> homes;
+    std::array<std::size_t, queries_per_search> homes;  // Where each query's first tile starts.
     for (std::size_t i = 0; i < queries.size(); ++i) {
       const auto alike = std::ranges::lower_bound(rows_, from.set_bits(queries[i].row), {},
                                                   [&](Row row) { return table_.set_bits(row); });
@@ -173,11 +173,11 @@ class BitIndex final : public CandidateIndex {
   const FeatureKernels& kernels_ = best_feature_kernels();
   const BitRows& table_;
   double radius_;
-  std::size_t width_;  // Of a folded row.
+  std::size_t width_;  // The number of words in a folded row.
   std::size_t tile_;
   std::size_t stride_;
   std::vector<Row> rows_;
-  Buffer<std::uint64_t> planes_;
+  Buffer<std::uint64_t> planes_;  // The folded rows, laid out as `BitScan` describes.
 };
 
 }  // namespace

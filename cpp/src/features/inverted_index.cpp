@@ -22,7 +22,8 @@ constexpr double cost_of_term_in_formula = 16;
 ///
 /// It first scans the lists of the query's rarest features, since a close pair must share one of
 /// those (prefix filtering). If that passes too many pairs, it adds up all the lists instead, which
-/// costs more but gives nearly exact cosines. Last come the rows that are near with nothing shared.
+/// costs more but gives nearly exact cosines. Last come the rows that could be within the radius
+/// even if they share no feature with the query.
 class Searcher {
  public:
   Searcher(const Postings& postings, const FeatureKernels& kernels, const SparseRows& from,
@@ -85,7 +86,8 @@ class Searcher {
             (cost_of_pair + (cost_of_term_in_formula * formula_terms)));
   }
 
-  /// Returns false if it gave up.
+  /// Scans the lists of the rarest features. It gives up, and returns false, once the pairs that
+  /// passed have cost more than `accumulate` would.
   bool scan_prefix() {
     // No earlier row has a feature that only the query has.
     const std::uint32_t first_feature =
@@ -180,7 +182,7 @@ class Searcher {
     return touched;
   }
 
-  /// These are the targets that a cosine of about 0 would bring within the radius.
+  /// Reports the targets that a cosine of about 0 would bring within the radius, shortest first.
   void report_short_rows() {
     for (const Position position : postings_.by_length) {
       const double length = postings_.table.filter_length(postings_.rows[position]);
@@ -192,7 +194,8 @@ class Searcher {
     }
   }
 
-  /// Where the visitor skips most pairs, it does so for less than it costs to read their rows.
+  /// Whether the visitor has been skipping most pairs without measuring them. Then it is cheaper to
+  /// report a target than to read its row for a tighter bound.
   [[nodiscard]] bool is_mostly_skipped() const {
     return reported_ > (4 * measured_) + (2 * pending_.size());
   }
@@ -264,6 +267,8 @@ class Searcher {
   double radius_ = 0;
   OverlapBound bound_{};
   double least_ = 0;  // No target with a lower computed cosine is within the radius.
+  // These count the query's targets that were multiplied with `vector_`, those that were passed to
+  // the visitor, and those on which the visitor ran the deciding formula.
   std::size_t multiplied_ = 0;
   std::size_t reported_ = 0;
   std::size_t measured_ = 0;

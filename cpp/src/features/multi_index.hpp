@@ -31,7 +31,7 @@ class MultiIndex {
 
   std::span<const std::uint64_t> words_;
   std::size_t limit_;
-  std::vector<std::uint64_t> chunks_;  // The bits of each.
+  std::vector<std::uint64_t> chunks_;  // Each is a mask of the bits that it was dealt.
 };
 
 }  // namespace dbscan::detail

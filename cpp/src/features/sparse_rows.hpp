@@ -107,10 +107,11 @@ class SparseRows final : public MetricRows {
  private:
   struct Header {
     std::size_t start;
-    double length;  // Of the filter vector, or else the row's first NaN or infinity.
+    /// The length of the filter vector, or the row's first NaN or infinity if it has one.
+    double length;
     std::uint32_t size;
-    std::int32_t
-        exponent;  // The cosine multiplies the row by this power of two to keep it in range.
+    /// The cosine multiplies the row by this power of two to keep it in range.
+    std::int32_t exponent;
   };
 
   template <class Index, class Real>
@@ -133,7 +134,8 @@ class SparseRows final : public MetricRows {
     }
   }
 
-  /// Keeps squares from overflow and underflow. No difference grows by more than 2^-299.
+  /// Clamps a magnitude so that its square neither overflows nor underflows. That makes no
+  /// difference between two values grow by more than 2^-299.
   static double in_range(double value) {
     return std::copysign(std::clamp(std::abs(value), 0x1p-300, 0x1p200), value);
   }

@@ -16,7 +16,8 @@ struct Term {
 
   [[nodiscard]] float squares_from_here() const { return later_squares + (value * value); }
 
-  /// The feature's two bits in a signature. The commonest features never share the first.
+  /// The feature's two bits in a signature, which is a Bloom filter of a row's features. The 32
+  /// commonest features all differ in the first bit.
   [[nodiscard]] std::uint64_t bits() const {
     return (1ULL << (feature % 32)) | (1ULL << (32 + ((feature * 0x9E3779B9U) >> 27U)));
   }
@@ -52,9 +53,10 @@ class Vocabulary {
   void grow();
 
   bool has_categories_;
-  /// By slot: 0 if it is free, and otherwise first a frequency and later the feature plus 1. A slot
-  /// is a column, unless the columns far outnumber the entries or there are categories. Then these
-  /// make a hash table with open addressing.
+  /// A free slot holds 0. Any other holds a frequency while the rows are counted, and its feature's
+  /// number plus 1 after that. Each column has a slot of its own, unless the columns far outnumber
+  /// the entries or there are categories. Then this and `keys_` make a hash table with open
+  /// addressing.
   std::vector<std::uint32_t> numbers_;
   std::vector<std::uint32_t> keys_;
   int shift_ = 32;

@@ -85,8 +85,8 @@ class Components {
       } else if (sets_.root(other) == root) {
         return;
       } else if (edges_.length(other) > (4 * edges_.length(row)) + 64) {
-        look_again =
-            true;  // To search a far longer row costs too much, so that one makes the join.
+        // To search a far longer row costs too much, so that one makes the join.
+        look_again = true;
       } else if (edges_.lists(other, row)) {
         sets_.join(root, other);
         root = sets_.root(root);

@@ -56,7 +56,7 @@ class CoreRule {
   [[nodiscard]] bool is_surely_reached(double sum) const { return sum >= enough_; }
   [[nodiscard]] bool is_surely_missed(double sum) const { return sum < too_little_; }
 
-  /// Adds the weights of a distinct row and its repeats. Only for sums that are in doubt.
+  /// Adds the weights of a distinct row and its repeats. Call it only if a rounded sum is in doubt.
   void add_exactly(ExactSum& sum, Row distinct) const;
   [[nodiscard]] bool is_reached(const ExactSum& sum) const { return sum.reaches(min_pts_); }
 
@@ -64,7 +64,8 @@ class CoreRule {
   const double* weights_;
   std::int64_t min_pts_;
   std::vector<double> totals_;
-  std::vector<Row> next_repeats_;  // A linked list for each distinct row. Only if sums can round.
+  /// Links each distinct row to its repeats in a list. It is empty if no sum can round.
+  std::vector<Row> next_repeats_;
   bool is_monotonic_ = true;
   double enough_;
   double too_little_;

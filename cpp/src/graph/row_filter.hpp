@@ -16,7 +16,7 @@ class RowFilter {
   /// Refuses or ignores the rows whose weight or time is not finite.
   RowFilter(std::size_t rows, const Options& options, Team& team);
 
-  /// Only under `Nan::noise`. Threads may ignore different rows at once.
+  /// Leaves a row out, which only `Nan::noise` permits. Threads may ignore different rows at once.
   void ignore(std::size_t row) { ignored_[row] = 1; }
 
   [[nodiscard]] bool allows(std::size_t a, std::size_t b) const {

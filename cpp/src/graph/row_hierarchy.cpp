@@ -67,9 +67,9 @@ class Rounds {
          forest_.components() > 1 && forest_.components() < before;) {
       before = forest_.components();
       LightestEdges lightest(before, team_);
-      const Label resting = largest_component();
+      const Label largest = largest_component();
       const RowList stale = rows_where(rows_, team_, [&](Row row) {
-        return components_[row] != resting && !offer_listed(row, lightest) && lists_[row].is_full();
+        return components_[row] != largest && !offer_listed(row, lightest) && lists_[row].is_full();
       });
       team_.progress().follow_next_loop(0.5);
       for_query_batches(stale.span(), highest_, team_,
@@ -135,7 +135,7 @@ class Rounds {
   double highest_;
   Team& team_;
   Forest forest_;
-  // These are by row.
+  // These two have an entry for each row of the table.
   std::vector<Label> components_;
   std::vector<ListedEdges> lists_;
 };
@@ -192,7 +192,8 @@ Hierarchy RowHierarchy::hierarchy() const {
     const std::span<Edge> found = rounds.run();
     edges.assign(found.begin(), found.end());
   }
-  // No edge of a row is lighter than its core distance, which is the weight of one to its repeat.
+  // The edge from a folded row to its representative weighs their core distance, and no edge of
+  // that row can be lighter.
   for (Row row = 0; row < core_.size(); ++row) {
     const Row first = distinct_.representative(row);
     if (first != row && core_[row] < HUGE_VAL) edges.push_back({first, row, core_[row]});

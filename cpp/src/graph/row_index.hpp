@@ -35,7 +35,7 @@ class RowIndex {
     search_blocks(from, queries, blocks_.size(), measuring(from, is_wanted, found));
   }
 
-  /// Meets each pair of indexed rows once. The progress goes from the share `begin` to `end`.
+  /// Visits each pair of indexed rows once. The progress goes from the share `begin` to `end`.
   template <class IsWanted, class Found>
   void for_pairs(Team& team, double begin, double end, const IsWanted& is_wanted,
                  const Found& found) const {
@@ -48,6 +48,7 @@ class RowIndex {
     std::unique_ptr<CandidateIndex> filter;
   };
 
+  /// A visitor that checks each wanted candidate against the constraints and the deciding formula.
   template <class IsWanted, class Found>
   [[nodiscard]] VisitCandidates measuring(const ConstrainedRows& from, const IsWanted& is_wanted,
                                           const Found& found) const {
