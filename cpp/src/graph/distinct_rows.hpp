@@ -11,12 +11,20 @@
 
 namespace dbscan::detail {
 
+class CoreRule;
+
 /// The rows that take part, with repeats folded into their lowest row. Rows repeat each other if
 /// their values, times and groups are all equal.
 class DistinctRows {
  public:
   /// Nothing is folded if `values` is null.
   DistinctRows(const Table& table, const RowList& usable, const MetricRows* values, Team& team);
+
+  /// A *burst* is a series of equal rows of one group, within `time_eps` of each other. This folds
+  /// the middle of each long burst into one row, which changes no label and no core distance.
+  /// Returns whether it folded any, in which case the weights of `rule` are out of date.
+  bool fold_bursts(const MetricRows& values, const Constraints& constraints, const CoreRule& rule,
+                   Team& team);
 
   /// The number of rows in the table.
   [[nodiscard]] std::size_t table_size() const { return table_size_; }
@@ -28,8 +36,6 @@ class DistinctRows {
   [[nodiscard]] Row representative(Row row) const { return representatives_[row]; }
 
  private:
-  void fold(const Table& table, std::span<const Row> usable, const MetricRows& values, Team& team);
-
   std::size_t table_size_;
   Buffer<Row> representatives_;
   RowList distinct_;
@@ -50,7 +56,7 @@ class CoreRule {
   [[nodiscard]] bool is_surely_reached(double sum) const { return sum >= enough_; }
   [[nodiscard]] bool is_surely_missed(double sum) const { return sum < too_little_; }
 
-  /// Adds the weights of a distinct row and its repeats. Only for sums that are in doubt.
+  /// Adds the weights of a distinct row and its repeats. Call it only if a rounded sum is in doubt.
   void add_exactly(ExactSum& sum, Row distinct) const;
   [[nodiscard]] bool is_reached(const ExactSum& sum) const { return sum.reaches(min_pts_); }
 
@@ -58,7 +64,8 @@ class CoreRule {
   const double* weights_;
   std::int64_t min_pts_;
   std::vector<double> totals_;
-  std::vector<Row> next_repeats_;  // A linked list for each distinct row. Only if sums can round.
+  /// Links each distinct row to its repeats in a list. It is empty if no sum can round.
+  std::vector<Row> next_repeats_;
   bool is_monotonic_ = true;
   double enough_;
   double too_little_;
