@@ -23,7 +23,7 @@ namespace dbscan {
 /// to `starts[i + 1]`, in any order. Entries that repeat a column are added up.
 ///
 /// It goes with the cosine, Euclidean, Manhattan, Jaccard and Hamming metrics, and gives exactly
-/// the results of its dense form.
+/// the results of its dense form, except that a spanning tree may choose other edges among ties.
 template <class Index, class Real>
 struct Sparse {
   const Index* starts = nullptr;   ///< `rows + 1` values.
