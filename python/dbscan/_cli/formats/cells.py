@@ -131,7 +131,8 @@ class Cells(Source):
             ]
         )
         unread = np.flatnonzero(np.ma.getmask(ticks))
-        self._refuse_abbreviated_zones(column)
+        if zoned.any():
+            self._refuse_abbreviated_zones(column)
         self._refuse_unread(column, unread, missing[unread], problem)
         if self.of_chosen(zoned).any():
             self.zoned.add(column)
@@ -173,8 +174,8 @@ class Cells(Source):
         usual = next(iter(self._marks.values()), self._options.decimal or ".")
         text, mark = trimmed(column), self._marks.get(column, usual)
         if self._any(f"{text} <> ''"):
-            for number, is_lossless in numerals.lossless(text, mark):
-                if not self._any(f"{text} <> '' AND NOT {is_lossless}"):
+            for number, loses in numerals.conversions(column, mark):
+                if not self._any(loses):
                     return self._arrow_column(number)
         # Cells that do not convert become nulls, which must not erase the text of an excluded row.
         if column in self._marks and not self._has_stray_text(column):

@@ -32,9 +32,17 @@ def is_value(text: str) -> bool:
     return word.lstrip("-+").lower() == "inf" or bool(WKT.match(text))
 
 
+def untrimmed(column: int) -> str:
+    """The cell as text. It is never NULL."""
+    return f"coalesce(c{column}::VARCHAR, '')"
+
+
 def trimmed(column: int) -> str:
     """The cell without the spaces around it. It is never NULL."""
-    return f"trim(coalesce(c{column}::VARCHAR, ''), ' \t\u00a0\u202f')"
+    text, spaces = untrimmed(column), " \t\u00a0\u202f"
+    # DuckDB looks for these characters several times faster than it trims them.
+    has_spaces = f"regexp_matches({text}, '^[{spaces}]|[{spaces}]$')"
+    return f"if({has_spaces}, trim({text}, '{spaces}'), {text})"
 
 
 def is_blank(column: int) -> str:
@@ -79,17 +87,33 @@ def may_be_thousands(text: str, mark: str) -> str:
     return rf"regexp_full_match({text}, '[^\d]?[1-9]\d?\d?[{mark}]\d{{3}}')"
 
 
-def lossless(text: str, mark: str) -> list[tuple[str, str]]:
-    """Conversions to a number, each with the condition under which it loses nothing.
+def conversions(column: int, mark: str) -> list[tuple[str, str]]:
+    """Conversions to a number, each with the condition under which a cell would lose something.
 
-    Codes such as 007, +44 and 1E5 meet no condition, and nor do more digits than float64 keeps.
+    Codes such as 007, +44 and 1E5 lose under all of them, and so do more digits than float64 keeps.
     """
+    text = trimmed(column)
+    # Most cells pass as they stand, so only the others are trimmed and tested again.
+    return [
+        (number, f"if({exact_as_it_stands}, false, {text} <> '' AND NOT {exact})")
+        for (number, exact), (_, exact_as_it_stands) in zip(
+            _as_numbers(text, mark), _as_numbers(untrimmed(column), mark), strict=True
+        )
+    ]
+
+
+def _as_numbers(text: str, mark: str) -> list[tuple[str, str]]:
+    """The text as each type of number, with the condition under which that is exact."""
     integers = [f"TRY_CAST({text} AS {kind})" for kind in ("BIGINT", "UBIGINT")]
     number = plain(text, mark)
     decimal = rf"-?(0|[1-9]\d*)([{mark}]\d+)?([eE][-+]\d\d?)?"
     digits = rf"length(trim(regexp_replace({text}, '[eE].*|\D', '', 'g'), '0'))"
-    exact = f"length({text}) <= 15 OR {number}::VARCHAR = replace({text}, ',', '.')"
+    # Unlike OR, CASE is sure to skip the slower tests once one has passed.
+    fits = (
+        f"CASE WHEN length({text}) <= 15 THEN true "
+        f"WHEN {number}::VARCHAR = replace({text}, ',', '.') THEN true ELSE {digits} <= 15 END"
+    )
     return [
         *((value, f"({value}::VARCHAR IS NOT DISTINCT FROM {text})") for value in integers),
-        (number, f"(regexp_full_match({text}, '{decimal}') AND ({exact} OR {digits} <= 15))"),
+        (number, f"(regexp_full_match({text}, '{decimal}') AND {fits})"),
     ]
