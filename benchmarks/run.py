@@ -16,6 +16,7 @@ import options
 import race
 import results
 import solo
+import threads
 from contestants import PEERS, our_instruction_set
 from measuring import RunError, in_fresh_process
 from settings import Settings
@@ -28,6 +29,7 @@ SUITES = {
     "options": options.suite,
     "choosing-eps": choosing_eps.suite,
     "interfaces": interfaces.suite,
+    "threads": threads.suite,
     "many-cores": many_cores.suite,
     "results": results.suite,
     "features": features.race,
