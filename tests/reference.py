@@ -147,8 +147,9 @@ def fit(
         points[~valid] = 0
         points = table(points != 0) if metric == "jaccard" else points
         apart, reach = distances(points, points, eps, metric, p, period)
-        zero = ~points.any(axis=1)
-        apart[np.ix_(zero, zero & ~hosts)] = 0  # A new zero row is taken for the fitted one.
+        # A new zero row is taken for the fitted one, unless it can join a cluster at distance 1.
+        zero = ~points.any(axis=1) & (border == "noise" or eps < 1)
+        apart[np.ix_(zero, zero & ~hosts)] = 0
         np.fill_diagonal(apart, 0)
     near = apart <= reach
     if times is not None:

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dbscan
+import reference
 
 LINE = [0, 10, 11, 12, 1, 2, 50, 13]
 
@@ -170,3 +171,13 @@ DAYS = [
 def test_a_date_is_the_same_key_in_every_type(fitted, asked):
     result = dbscan.fit([0, 0], 1, 1, groups=fitted)
     assert result.predict([0, 0], groups=asked[::-1]).tolist() == [1, 0]
+
+
+def test_a_new_zero_row_is_no_nearer_to_a_fitted_one_than_to_other_rows():
+    """Under the cosine both are at 1, so the smaller coordinates win the tie."""
+    points, times = [(0, 0), (-1, 0), (0, 0)], [0, 4, 2]
+    options = {"metric": "cosine", "border": "nearest", "time_eps": 2}
+    result = dbscan.fit(points[:2], 1, 1, times=times[:2], **options)
+    expected = reference.cluster(points, 1, 1, times=times, guests=1, **options)
+    assert [*result.labels, *result.predict(points[2:], times=times[2:])] == [0, 1, 1]
+    assert expected.tolist() == [0, 1, 1]
