@@ -16,10 +16,11 @@ from workloads import Workload
 Adapter = Callable[[Workload], np.ndarray]
 
 
-def ours(workload: Workload) -> np.ndarray:
+def ours(workload: Workload, threads: int | None = None) -> np.ndarray:
     import dbscan
 
-    return dbscan.cluster(workload.points, workload.eps, workload.min_pts, metric=workload.metric)
+    points, eps, min_pts, metric = workload
+    return dbscan.cluster(points, eps, min_pts, metric=metric, threads=threads)
 
 
 def our_instruction_set() -> str:

@@ -33,11 +33,11 @@ HEADER = (
 )
 
 
-def ours(workload: Workload) -> np.ndarray:
+def ours(workload: Workload, threads: int | None = None) -> np.ndarray:
     import dbscan
 
     points, _, min_pts, metric = workload
-    return dbscan.hdbscan(points, MIN_CLUSTER_SIZE, min_pts, metric=metric)
+    return dbscan.hdbscan(points, MIN_CLUSTER_SIZE, min_pts, metric=metric, threads=threads)
 
 
 def bound(rows: int, dims: int) -> float:

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-import synthetic
 from cpp_programs import build_program
 from settings import Settings
 from tables import milliseconds, print_table, ratio
-from workloads import Workload, catalogue
+from workloads import Workload, catalogue, large_blobs
 
 CORES = 64
 CALLS = 7
@@ -40,7 +39,7 @@ def suite(settings: Settings) -> None:
     program = build_program("many_cores", settings)
     known = catalogue(settings.data)
     workloads = {
-        "blobs-2d-large": lambda: Workload(synthetic.blobs(10_000_000, 2), 0.03, 10),
+        "blobs-2d-large": large_blobs,
         **{name: known[name] for name in ("blobs-3d", "blobs-8d", "embed-384d")},
     }
     print_table(

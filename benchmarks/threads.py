@@ -6,37 +6,23 @@ from functools import partial
 
 import numpy as np
 
-import dbscan
-import synthetic
+import contestants
+import hdbscan_race
 from measuring import RunError, in_fresh_process, measure
 from settings import Settings
 from tables import milliseconds, print_table, ratio
-from workloads import Workload, catalogue
-
-MIN_CLUSTER_SIZE = 25
+from workloads import Workload, catalogue, large_blobs
 
 type Method = Callable[[Workload, int], np.ndarray]
 
 
-def dbscan_labels(workload: Workload, threads: int) -> np.ndarray:
-    points, eps, min_pts, metric = workload
-    return dbscan.cluster(points, eps, min_pts, metric=metric, threads=threads)
-
-
-def hdbscan_labels(workload: Workload, threads: int) -> np.ndarray:
-    points, _, min_pts, metric = workload
-    return dbscan.hdbscan(points, MIN_CLUSTER_SIZE, min_pts, metric=metric, threads=threads)
-
-
 def suite(settings: Settings) -> None:
-    known = catalogue(settings.data) | {
-        "blobs-2d-large": lambda: Workload(synthetic.blobs(10_000_000, 2), 0.03, 10)
-    }
+    known = catalogue(settings.data) | {"blobs-2d-large": large_blobs}
     few_columns = ("small-2d", "blobs-2d", "blobs-2d-large", "blobs-3d", "tracks", "scan")
     cases = {
-        name: (dbscan_labels, known[name]) for name in (*few_columns, "blobs-8d", "embed-384d")
+        name: (contestants.ours, known[name]) for name in (*few_columns, "blobs-8d", "embed-384d")
     } | {
-        f"hdbscan-{name}": (hdbscan_labels, known[name])
+        f"hdbscan-{name}": (hdbscan_race.ours, known[name])
         for name in ("blobs-2d", "blobs-16d", "embed-384d")
     }
     cores = len(os.sched_getaffinity(0))
@@ -65,6 +51,7 @@ def time_each(
     method: Method, workload: Workload, thread_counts: list[int], budget: float
 ) -> list[float]:
     """The seconds of a call at each thread count. The labels must be the same at all of them."""
+    method(workload.head(100), 1)  # This takes care of the imports.
     runs = [measure(partial(method, workload, threads), budget) for threads in thread_counts]
     if not all(np.array_equal(run.result, runs[0].result) for run in runs):
         raise RunError("the labels depend on the number of threads")

@@ -91,6 +91,11 @@ def catalogue(data: Path | None) -> dict[str, Callable[[], Workload]]:
     }
 
 
+def large_blobs() -> Workload:
+    """This is not in the catalogue, which is what the peers race on."""
+    return Workload(synthetic.blobs(10_000_000, 2), 0.03, 10)
+
+
 def dimension_series(rows: int) -> dict[str, Callable[[], Workload]]:
     """Clustered and unclustered points in 8 to 64 dimensions."""
     return {
