@@ -12,16 +12,15 @@ lazy from matplotlib.axes import Axes
 lazy from numpy.typing import NDArray
 
 from dbscan._extras import require
-from dbscan._inputs.errors import InputValueError, Option, count_of, show
+from dbscan._inputs.errors import InputValueError, Option, show
 from dbscan._inputs.settings import as_float
+from dbscan._results import description
 from dbscan._results.fitted import Fitted, Selection, read_only
 from dbscan._results.predict import Predictor, SelectionPredictor
 from dbscan._results.statistics import tabulate
 from dbscan._results.table import Table
 lazy from dbscan._plots.clusters import plot_clustering
 lazy from dbscan._plots.plane import choose_plane
-
-_SIZES_SHOWN = 5
 
 
 class Clustering:
@@ -337,35 +336,11 @@ class Clustering:
         return plot_clustering(plane, self.labels, self.core, ax)
 
     def __repr__(self) -> str:
-        metric = "" if self.metric == "euclidean" else f", metric={self.metric!r}"
-        selection = self._fitted.selection
-        by = f"min_cluster_size={selection.min_cluster_size}" if selection else f"eps={self.eps:g}"
-        arguments = f"{by}, min_pts={self.min_pts}{metric}"
-        title = f"Clustering of {count_of(len(self.labels), 'point')} ({arguments})"
-        return "\n  ".join([title, *self._findings(str)])
+        return "\n  ".join([description.title(self._fitted), *self._findings(str)])
 
     def _findings(self, word: Callable[[Option], str]) -> list[str]:
         """The counts and any advice, given a front end's way to word an argument."""
-        rows, n_core = len(self.labels), int(np.count_nonzero(self.core))
-        lines = [
-            f"{count_of(self.n_clusters, 'cluster')}{self._describe_sizes()}",
-            f"{n_core:,} core, {rows - n_core - self.n_noise:,} border, {self.n_noise:,} noise",
-        ]
-        if self._fitted.selection:
-            lines[1] = f"{n_core:,} in clusters, {self.n_noise:,} noise"
-            if rows and self.n_clusters == 0:
-                smaller = " or ".join(map(word, [Option("min_cluster_size"), Option("min_pts")]))
-                lines.append(f"No cluster was selected: try a smaller {smaller}.")
-        elif rows and self.n_clusters == 0:
-            filtered = self._fitted.problem.settings.min_cluster_size > 1
-            names = ["min_pts", "min_cluster_size"] if filtered else ["min_pts"]
-            smaller = " or ".join(word(Option(name)) for name in names)
-            lines.append(f"Everything is noise: try a larger eps, or a smaller {smaller}.")
-        elif self.n_clusters == 1 and self.sizes[0] > self.n_noise:
-            lines.append("There is only one cluster: to split it, try a smaller eps.")
-        elif self.n_clusters == 1:
-            lines.append("There is one cluster and much noise: to find more, try a larger eps.")
-        return lines
+        return description.findings(self._fitted, self.sizes, self.n_noise, word)
 
     def __getstate__(self) -> dict[str, Any]:
         return self._fitted.to_state()
@@ -377,14 +352,6 @@ class Clustering:
         if self._fitted.selection is None:
             raise AttributeError(f"{wanted} come from dbscan.hierarchy(...).select(...), not fit")
         return self._fitted.selection
-
-    def _describe_sizes(self) -> str:
-        if self.n_clusters > _SIZES_SHOWN:
-            return f" of {self.sizes.min():,} to {count_of(int(self.sizes.max()), 'point')}"
-        if self.n_clusters == 0:
-            return ""
-        sizes = " + ".join(f"{size:,}" for size in self.sizes)
-        return f" of {sizes} point{'' if sizes == '1' else 's'}"
 
     @cached_property
     def _counts(self) -> NDArray[np.int64]:
